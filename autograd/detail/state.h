@@ -1,0 +1,59 @@
+// What lies behind a Tensor handle.
+#pragma once
+
+#include <headlight/autograd/tensor.h>
+
+namespace headlight::detail {
+
+struct Storage {
+  explicit Storage(std::size_t bytes);
+  ~Storage();
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+
+  void* const memory;
+  const std::size_t bytes;
+  std::uint64_t version = 0;  // counts writes, so that a tape notices them
+};
+
+struct TensorState {
+  std::shared_ptr<Storage> storage;
+  char* data = nullptr;  // the first element
+  Shape shape;
+  Shape strides;
+  DType dtype = DType::f32;
+  bool read_only = false;
+
+  bool requires_grad = false;
+  Tensor grad;
+
+  std::uint64_t tape = 0;  // the tape that recorded this value, and its slot there
+  std::size_t slot = 0;
+};
+
+struct TensorAccess {
+  static TensorState& state(const Tensor& x);  // throws if x is undefined
+  static Tensor make(TensorState state);
+  static bool is_sole_handle(const Tensor& x) { return x.state_.use_count() == 1; }
+};
+
+inline TensorState& state(const Tensor& x) { return TensorAccess::state(x); }
+
+constexpr Index element_bytes(DType dtype) { return dtype == DType::f64 ? 8 : 4; }
+inline bool is_float(const Tensor& x) { return x.defined() && x.dtype() != DType::i32; }
+
+// New handles on x's memory, unknown to any tape. The offset is in elements.
+Tensor alias(const Tensor& x);
+Tensor alias(const Tensor& x, const Shape& shape, const Shape& strides, Index offset = 0);
+Tensor read_only(const Tensor& x);
+
+// Whether x is contiguous and can be overwritten without anyone else seeing it.
+bool is_exclusive(const Tensor& x);
+
+// To be called before a kernel writes to a tensor that others may hold.
+void note_write(const Tensor& x);
+
+// Gives every handle of x the memory and dtype of another tensor.
+void replace_contents(const Tensor& x, const Tensor& contents);
+
+}  // namespace headlight::detail

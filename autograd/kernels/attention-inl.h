@@ -1,0 +1,269 @@
+// What both passes of attention do with one head.
+//
+// Scores are held transposed, [key, query], with the queries across the lanes. The softmax then needs no sum
+// across lanes, and every head size fills whole vectors. They are in base 2, which makes exponentials
+// cheaper.
+#if defined(HEADLIGHT_ATTENTION_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEADLIGHT_ATTENTION_INL
+#undef HEADLIGHT_ATTENTION_INL
+#else
+#define HEADLIGHT_ATTENTION_INL
+#endif
+
+#include <headlight/autograd/kernels/attention.h>
+#include <headlight/autograd/kernels/math-inl.h>
+#include <headlight/autograd/kernels/tile-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace headlight::kernels::HWY_NAMESPACE {
+
+// Blocks of two vectors of queries waste little beyond the causal diagonal, and eight rows then give 16 sums.
+constexpr int tile_height = has_32_registers ? 8 : 4;
+constexpr Index key_block = 64;  // its scores, keys and values stay in L1
+template <class T>
+constexpr Index query_block = 2 * lanes<T>;
+template <class T>
+using QueryTile = Tile<T, tile_height, 2>;
+
+template <class T>
+T* head_row(const View& x, Index batch, Index position, Index head) {
+  return x.as<T>() + batch * x.strides[0] + position * x.strides[1] + head * x.strides[2];
+}
+
+// Hands out consecutive buffers. With no memory it only adds up their sizes.
+template <class T>
+struct Arena {
+  T* take(Index count) {
+    T* const buffer = memory != nullptr ? memory + used : nullptr;
+    used += round_up(count, 16);
+    return buffer;
+  }
+  T* memory = nullptr;
+  Index used = 0;
+};
+
+// Fetches the first rows of the next piece's head while this one computes. A head's rows lie far apart, where
+// hardware prefetchers do not follow, and at short contexts waiting for them would cost as much as the
+// products.
+template <class T>
+class Lookahead {
+ public:
+  void add(const View& x, Index batch, Index head) {
+    if (batch >= x.shape[0]) return;
+    streams_[count_++] = {head_row<T>(x, batch, 0, head), x.strides[1],
+                          std::min(x.shape[1], Index{key_block})};
+    row_length_ = x.shape[3];
+  }
+
+  HWY_INLINE void advance() {
+    if (count_ == 0) return;
+    Stream& stream = streams_[count_ - 1];
+    const Index rows = std::min(stream.rows, Index{tile_height});
+    for (Index row = 0; row < rows; ++row, stream.next += stream.stride) {
+      for (Index i = 0; i < row_length_; i += 64 / sizeof(T)) __builtin_prefetch(stream.next + i, 0, 2);
+    }
+    if ((stream.rows -= rows) == 0) --count_;
+  }
+
+ private:
+  struct Stream {
+    const T* next;
+    Index stride;
+    Index rows;
+  };
+  Stream streams_[8];
+  int count_ = 0;
+  Index row_length_ = 0;
+};
+
+// One key-value head of one sequence, copied into contiguous zero-padded rows, and one block of its queries.
+template <class T>
+struct HeadBlock {
+  static constexpr Index queries_wide = query_block<T>;
+
+  HeadBlock(const Attention& problem, Arena<T>& arena)
+      : problem(problem),
+        query_count(problem.q.shape[1]),
+        key_count(problem.k.shape[1]),
+        d_head(problem.q.shape[3]),
+        group(problem.q.shape[2] / problem.k.shape[2]),
+        width(round_up(d_head, std::max<Index>(lanes<T>, tile_height))),
+        padded_keys(round_up(key_count, tile_height)),
+        keys(arena.take(padded_keys * width)),
+        values(arena.take(padded_keys * width)),
+        queries(arena.take(width * queries_wide)),
+        scores(arena.take(key_block * queries_wide)) {}
+
+  void load_keys_and_values(Index of_batch, Index kv_head) {
+    for (const auto& [from, to] : {std::pair(&problem.k, keys), std::pair(&problem.v, values)}) {
+      copy_padded(head_row<T>(*from, of_batch, 0, kv_head), from->strides[1], key_count, d_head, to, width,
+                  width);
+      std::fill(to + key_count * width, to + padded_keys * width, T{0});
+    }
+  }
+
+  // The last view is fetched first.
+  void look_ahead_to(Index sequence_head, std::initializer_list<const View*> views) {
+    const Index kv_heads = problem.k.shape[2];
+    for (const View* view : views) {
+      lookahead.add(*view, sequence_head / kv_heads, sequence_head % kv_heads * (view->shape[2] / kv_heads));
+    }
+  }
+
+  // [query, d_head] -> [d_head, queries_wide]
+  void transpose_rows(const T* from, Index stride, T* to) const {
+    if (real_queries < queries_wide) std::fill_n(to, d_head * queries_wide, T{0});
+    transpose(from, stride, real_queries, d_head, to, queries_wide);
+  }
+
+  // The reverse, into the block's rows of a view, after a factor for each query.
+  void write_rows(T* from, Vector<T> low_factor, Vector<T> high_factor, const View& to) const {
+    scale_columns(from, low_factor, high_factor);
+    transpose(from, queries_wide, d_head, real_queries, rows_of(to), to.strides[1]);
+  }
+
+  HWY_INLINE void scale_columns(T* block, Vector<T> low_factor, Vector<T> high_factor) const {
+    for (T *row = block, *end = block + d_head * queries_wide; row < end; row += queries_wide) {
+      store(load(row) * low_factor, row);
+      store(load(row + lanes<T>) * high_factor, row + lanes<T>);
+    }
+  }
+
+  void load_queries(Index of_batch, Index of_head, Index first) {
+    batch = of_batch;
+    head = of_head;
+    first_query = first;
+    real_queries = std::min(Index{queries_wide}, query_count - first);
+    transpose_rows(rows_of(problem.q), problem.q.strides[1], queries);
+    const auto factor = splat(static_cast<T>(problem.scale * std::numbers::log2e));
+    scale_columns(queries, factor, factor);
+  }
+
+  T* rows_of(const View& x) const { return head_row<T>(x, batch, first_query, head); }
+  T* statistics(Index which) const {
+    return problem.statistics.as<T>() + ((batch * problem.q.shape[2] + head) * 2 + which) * query_count +
+           first_query;
+  }
+
+  // The last key that the block's first query sees, when causal.
+  Index diagonal() const { return first_query + key_count - query_count; }
+
+  // How many keys the block visits: those that any of its queries sees, in whole tiles.
+  Index visited_keys() const {
+    return problem.causal ? round_up(std::clamp<Index>(diagonal() + real_queries, 0, key_count), tile_height)
+                          : padded_keys;
+  }
+
+  // How many of these keys the low vector of queries visits. Only the high vector sees the rest.
+  Index low_keys(Index first_key, Index count) const {
+    return problem.causal
+               ? round_up(std::clamp<Index>(diagonal() + lanes<T> - first_key, 0, count), tile_height)
+               : count;
+  }
+
+  // A tile of keys or values [tile_height, width] times columns [d_head, queries_wide].
+  HWY_INLINE void multiply_rows(QueryTile<T>& tile, const T* rows, const T* columns, bool high_only) {
+    lookahead.advance();
+    tile.clear();
+    high_only ? tile.template add_product<1>(rows, width, 1, columns, queries_wide, d_head)
+              : tile.add_product(rows, width, 1, columns, queries_wide, d_head);
+  }
+
+  HWY_NOINLINE void compute_scores(Index first_key, Index count) {
+    const Index low = low_keys(first_key, count);
+    for (Index row = 0; row < count; row += tile_height) {
+      QueryTile<T> tile;
+      multiply_rows(tile, keys + (first_key + row) * width, queries, row >= low);
+      tile.store_to(scores + row * queries_wide, queries_wide);
+    }
+    const Index real_keys = std::min(count, key_count - first_key);
+    if (problem.bias.data != nullptr) add_bias(first_key, real_keys);
+    if (problem.causal) hide_future(first_key, real_keys);
+    if (problem.padding.data != nullptr) hide_padding(first_key, real_keys);
+    if (real_keys < count)
+      std::fill(scores + real_keys * queries_wide, scores + count * queries_wide, -infinity<T>);
+  }
+
+  void add_bias(Index first_key, Index count) const {
+    const Shape& strides = problem.bias.strides;
+    const T* const bias =
+        problem.bias.as<T>() + batch * strides[0] + head * strides[1] + first_query * strides[2];
+    for (Index row = 0; row < count; ++row) {
+      T* const row_scores = scores + row * queries_wide;
+      each_part<T>(real_queries, [&](auto part) {
+        const auto added = part.load(bias + (first_key + row) * strides[3], strides[2]);
+        part.store(hn::MulAdd(added, splat(std::numbers::log2e_v<T>), part.load(row_scores)), row_scores);
+      });
+    }
+  }
+
+  void hide_future(Index first_key, Index count) const {
+    const Index offset = first_key - diagonal();
+    const auto lane = hn::Iota(Tag<T>(), 0);
+    for (Index row = std::max<Index>(1 - offset, 0); row < count; ++row) {
+      for (const Index column : {Index{0}, lanes<T>}) {
+        T* const at = scores + row * queries_wide + column;
+        store(hn::IfThenElse(lane < splat(static_cast<T>(row + offset - column)), splat(-infinity<T>),
+                             load(at)),
+              at);
+      }
+    }
+  }
+
+  void hide_padding(Index first_key, Index count) const {
+    const View& padding = problem.padding;
+    for (Index row = 0; row < count; ++row) {
+      if (padding.as<std::int32_t>()[batch * padding.strides[0] + (first_key + row) * padding.strides[1]] ==
+          0) {
+        std::fill_n(scores + row * queries_wide, queries_wide, -infinity<T>);
+      }
+    }
+  }
+
+  // total [d_head, queries_wide] += rows^T weights, for some of the keys or values, and weights [count,
+  // queries_wide].
+  HWY_NOINLINE void add_weighted_rows(const T* all_rows, Index first_key, Index count, const T* weights,
+                                      T* total) {
+    const T* const rows = all_rows + first_key * width;
+    const Index low = low_keys(first_key, count);
+    for (Index feature = 0; feature < d_head; feature += tile_height) {
+      lookahead.advance();
+      QueryTile<T> tile;
+      first_key == 0 ? tile.clear() : tile.load_from(total + feature * queries_wide, queries_wide);
+      tile.add_product(rows + feature, 1, width, weights, queries_wide, low);
+      tile.template add_product<1>(rows + low * width + feature, 1, width, weights + low * queries_wide,
+                                   queries_wide, count - low);
+      tile.store_to(total + feature * queries_wide, queries_wide);
+    }
+  }
+
+  const Attention& problem;
+  const Index query_count;
+  const Index key_count;
+  const Index d_head;
+  const Index group;  // query heads for each key-value head
+  const Index width;  // d_head, padded
+  const Index padded_keys;
+  T* const keys;     // [padded_keys, width]
+  T* const values;   // the same
+  T* const queries;  // [width, queries_wide], scaled
+  T* const scores;   // [key_block, queries_wide]
+  Lookahead<T> lookahead;
+  Index batch = 0;
+  Index head = 0;
+  Index first_query = 0;
+  Index real_queries = 0;
+};
+
+// The scratch memory that a Pass takes.
+template <class Pass, class T, class... Arguments>
+Index scratch_bytes(const Arguments&... arguments) {
+  Arena<T> counter;
+  const Pass pass(counter, arguments...);
+  return counter.used * static_cast<Index>(sizeof(T));
+}
+
+}  // namespace headlight::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,33 @@
+// Inputs broadcast to the output, which is contiguous and may be one of them.
+#pragma once
+
+#include <headlight/autograd/kernels/view.h>
+
+#include <type_traits>
+
+namespace headlight::kernels {
+
+enum class Unary { exp, log, sqrt, pow, abs, sin, cos, tanh, sigmoid, relu, gelu, gelu_tanh, silu };
+enum class Binary { add, subtract, multiply, divide };
+enum class Comparison { less, less_or_equal, equal, not_equal };
+
+void unary(Unary function, double exponent, const View& x, const View& out);
+void unary_backward(Unary function, double exponent, const View& x, const View& upstream, const View& out);
+
+// Replaces values by the function of them, on the calling thread, and writes its slopes unless that is null.
+using ActivateRun = void (*)(void* values, void* slopes, Index count);
+ActivateRun activation_kernel(Unary function, DType dtype);  // from relu on
+
+void binary(Binary operation, const View& a, const View& b, const View& out);
+void compare(Comparison comparison, const View& a, const View& b, const View& out);
+
+// Turns an enumerator from First to Last into a compile-time constant for a generic function.
+template <auto First, auto Last, class F>
+void with_constant(decltype(First) value, const F& function) {
+  if (value == First) return function(std::integral_constant<decltype(First), First>{});
+  if constexpr (First != Last) {
+    with_constant<static_cast<decltype(First)>(static_cast<int>(First) + 1), Last>(value, function);
+  }
+}
+
+}  // namespace headlight::kernels

@@ -1,0 +1,115 @@
+// Loops over vectors that handle a ragged end. Compiled once for each SIMD target.
+#if defined(HEADLIGHT_LANES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEADLIGHT_LANES_INL
+#undef HEADLIGHT_LANES_INL
+#else
+#define HEADLIGHT_LANES_INL
+#endif
+
+#include <headlight/autograd/kernels/view.h>
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#define HEADLIGHT_UNROLL _Pragma("GCC unroll 16")
+#define HEADLIGHT_INLINE_LAMBDA __attribute__((always_inline))
+
+HWY_BEFORE_NAMESPACE();
+namespace headlight::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Tag = hn::ScalableTag<T>;
+template <class T>
+using Vector = hn::Vec<Tag<T>>;
+template <class T>
+constexpr Index lanes = hn::MaxLanes(Tag<T>());
+template <class T>
+constexpr T infinity = std::numeric_limits<T>::infinity();
+
+template <class T>
+HWY_INLINE Vector<T> splat(T value) {
+  return hn::Set(Tag<T>(), value);
+}
+template <class T>
+HWY_INLINE Vector<T> load(const T* from) {
+  return hn::LoadU(Tag<T>(), from);
+}
+template <class T>
+HWY_INLINE void store(Vector<T> value, T* to) {
+  hn::StoreU(value, Tag<T>(), to);
+}
+template <class V>
+HWY_INLINE auto sum_lanes(V value) {
+  return hn::GetLane(hn::SumOfLanes(hn::DFromV<V>(), value));
+}
+template <class V>
+HWY_INLINE auto max_lanes(V value) {
+  return hn::GetLane(hn::MaxOfLanes(hn::DFromV<V>(), value));
+}
+
+// One vector's worth of an array, starting at `first`. At the array's end only `count` lanes are real.
+template <class D, bool Whole>
+struct Part {
+  using T = hn::TFromD<D>;
+  using V = hn::Vec<D>;
+  static constexpr Index width = hn::MaxLanes(D());
+
+  HWY_INLINE V load(const T* array) const {  // zeros past the end
+    if constexpr (Whole) return hn::LoadU(D(), array + first);
+#if HWY_MEM_OPS_MIGHT_FAULT
+    return load_spaced(array, 1);
+#else
+    return hn::MaskedLoad(hn::FirstN(D(), count), D(), array + first);
+#endif
+  }
+
+  HWY_INLINE V load(const T* array, Index stride) const {
+    if (stride == 1) return load(array);
+    return stride == 0 ? hn::Set(D(), *array) : load_spaced(array, stride);
+  }
+
+  HWY_INLINE void store(V value, T* array) const {
+    if constexpr (Whole) return hn::StoreU(value, D(), array + first);
+#if HWY_MEM_OPS_MIGHT_FAULT
+    T staged[width];
+    hn::StoreU(value, D(), staged);
+    for (Index i = 0; i < count; ++i) array[first + i] = staged[i];
+#else
+    hn::BlendedStore(value, hn::FirstN(D(), count), D(), array + first);
+#endif
+  }
+
+  HWY_INLINE V padded(V value, T padding) const {
+    if constexpr (Whole) return value;
+    return hn::IfThenElse(hn::FirstN(D(), count), value, hn::Set(D(), padding));
+  }
+
+  HWY_INLINE V load_spaced(const T* array, Index stride) const {
+    T staged[width] = {};
+    for (Index i = 0; i < std::min(count, Index{width}); ++i) staged[i] = array[(first + i) * stride];
+    return hn::LoadU(D(), staged);
+  }
+
+  Index first;
+  Index count;
+};
+
+// Calls body(part) for each Part of an array of this length.
+template <class T, class D = Tag<T>, class F>
+HWY_INLINE void each_part(Index length, const F& body) {
+  constexpr Index width = hn::MaxLanes(D());
+  Index first = 0;
+  for (; first + width <= length; first += width) body(Part<D, true>{first, width});
+  if constexpr (width > 1) {
+    if (first < length) body(Part<D, false>{first, length - first});
+  }
+}
+
+}  // namespace headlight::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,16 @@
+// Reductions of contiguous views, in an order that depends on the shape alone.
+#pragma once
+
+#include <headlight/autograd/kernels/view.h>
+
+namespace headlight::kernels {
+
+void sum(const View& x, const detail::AroundAxis& parts, const View& out);
+
+// Where the first maximum or minimum is. A NaN wins.
+void find_extreme(const View& x, const detail::AroundAxis& parts, bool largest, const View& out);
+
+// out[indices[i]] += rows[i]
+void scatter_add_rows(const View& rows, const View& indices, const View& out);
+
+}  // namespace headlight::kernels

@@ -1,0 +1,90 @@
+#include <headlight/autograd/kernels/parallel.h>
+#include <headlight/autograd/kernels/rotary.h>
+#include <headlight/autograd/kernels/targets.h>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "headlight/autograd/kernels/rotary.cpp"
+#include <hwy/foreach_target.h>
+
+#include <headlight/autograd/kernels/lanes-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace headlight::kernels::HWY_NAMESPACE {
+namespace {
+
+template <class D, class T>
+void rotate_rows(const View& x, const View& table, T direction, const View& out, Index begin, Index end) {
+  constexpr Index rows_ahead = 8;
+  const Index positions = x.shape[1];
+  const Index heads = x.shape[2];
+  const Index half = table.shape[1] / 2;
+  const Index unturned = x.shape[3] - 2 * half;
+  const Index from_step = x.strides[2];
+  const Index to_step = out.strides[2];
+  for (Index row = begin, batch = begin / positions, position = begin % positions; row < end; ++row) {
+    const T* const from = x.as<T>() + batch * x.strides[0] + position * x.strides[1];
+    T* const to = out.as<T>() + batch * out.strides[0] + position * out.strides[1];
+    const T* const angles = table.as<T>() + position * 2 * half;
+    each_part<T, D>(half, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
+      const auto cosine = part.load(angles);
+      const auto sine = part.load(angles + half) * hn::Set(D(), direction);
+      for (Index head = 0; head < heads; ++head) {
+        // Slices of a packed projection have gaps, where hardware prefetchers lose the trail.
+        __builtin_prefetch(from + rows_ahead * x.strides[1] + head * from_step + part.first);
+        __builtin_prefetch(to + rows_ahead * out.strides[1] + head * to_step + part.first);
+        const auto first = part.load(from + head * from_step);
+        const auto second = part.load(from + head * from_step + half);
+        part.store(hn::NegMulAdd(second, sine, first * cosine), to + head * to_step);
+        part.store(hn::MulAdd(first, sine, second * cosine), to + head * to_step + half);
+      }
+    });
+    for (Index head = 0; unturned > 0 && head < heads; ++head) {
+      std::copy_n(from + head * from_step + 2 * half, unturned, to + head * to_step + 2 * half);
+    }
+    if (++position == positions) {
+      position = 0;
+      ++batch;
+    }
+  }
+}
+
+}  // namespace
+
+void rotate(const View& x, const View& table, bool reverse, const View& out) {
+  with_float(x.dtype, [&]<class T>(T) {
+    // Half of a small head fills only a narrow vector.
+    const auto body =
+        table.shape[1] / 2 < lanes<T> ? rotate_rows<hn::CappedTag<T, 8>, T> : rotate_rows<Tag<T>, T>;
+    parallel_ranges(x.shape[0] * x.shape[1], x.shape[2] * x.shape[3],
+                    [&](Index begin, Index end) { body(x, table, reverse ? -1 : 1, out, begin, end); });
+  });
+}
+
+}  // namespace headlight::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace headlight::kernels {
+
+HWY_EXPORT(rotate);
+
+void rotate(const View& x, const View& table, bool reverse, const View& out) {
+  HEADLIGHT_DISPATCH(rotate)(x, table, reverse, out);
+}
+
+void fill_rotary_table(const View& table, double base, Index first_position) {
+  const Index half = table.shape[1] / 2;
+  with_float(table.dtype, [&]<class T>(T) {
+    for (Index i = 0; i < half; ++i) {
+      const double frequency = std::pow(base, -static_cast<double>(i) / static_cast<double>(half));
+      for (Index row = 0; row < table.shape[0]; ++row) {
+        const double angle = static_cast<double>(first_position + row) * frequency;
+        table.as<T>()[row * 2 * half + i] = static_cast<T>(std::cos(angle));
+        table.as<T>()[row * 2 * half + half + i] = static_cast<T>(std::sin(angle));
+      }
+    }
+  });
+}
+
+}  // namespace headlight::kernels
+#endif

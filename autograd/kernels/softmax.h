@@ -1,0 +1,19 @@
+// Softmax and its relatives, over the last axis of contiguous views.
+#pragma once
+
+#include <headlight/autograd/kernels/view.h>
+
+namespace headlight::kernels {
+
+void softmax(const View& x, bool logarithm, const View& out);
+void softmax_backward(const View& y, const View& upstream, bool logarithm, const View& out);
+
+struct CrossEntropy {
+  View logits;
+  View targets;     // negative ones are skipped
+  View statistics;  // [rows, 2]: each row's maximum and its sum of exponentials, kept for the backward pass
+};
+void cross_entropy(const CrossEntropy& problem, const View& losses);
+void cross_entropy_backward(const CrossEntropy& problem, const View& upstream, const View& out);
+
+}  // namespace headlight::kernels

@@ -1,0 +1,75 @@
+// The functions of one element, each beside its derivative.
+#if defined(HEADLIGHT_UNARY_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEADLIGHT_UNARY_INL
+#undef HEADLIGHT_UNARY_INL
+#else
+#define HEADLIGHT_UNARY_INL
+#endif
+
+#include <headlight/autograd/kernels/elementwise.h>
+#include <headlight/autograd/kernels/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace headlight::kernels::HWY_NAMESPACE {
+
+// A kernel that uses only one of the two leaves the other to the optimiser.
+template <class V>
+struct Sloped {
+  V value;
+  V slope;
+};
+
+template <Unary F, class V>
+HWY_INLINE Sloped<V> evaluate(V x, [[maybe_unused]] double exponent = 0) {
+  using T = Lane<V>;
+  const V zero = constant<V>(0);
+  const V one = constant<V>(1);
+  if constexpr (F == Unary::exp) {
+    const V y = exp(x);
+    return {y, y};
+  } else if constexpr (F == Unary::log) {
+    return {log(x), one / x};
+  } else if constexpr (F == Unary::sqrt) {
+    const V y = hn::Sqrt(x);
+    return {y, constant<V>(0.5) / y};
+  } else if constexpr (F == Unary::pow) {
+    const auto p = static_cast<T>(exponent);
+    if (p == 2) return {x * x, x + x};
+    return {each_lane(x, [p](T lane) { return std::pow(lane, p); }),
+            each_lane(x, [p](T lane) { return p == 0 ? 0 : p * std::pow(lane, p - 1); })};
+  } else if constexpr (F == Unary::abs) {
+    return {hn::Abs(x), hn::IfThenZeroElse(x == zero, hn::CopySign(one, x))};
+  } else if constexpr (F == Unary::sin || F == Unary::cos) {
+    const V sine = each_lane(x, [](T lane) { return std::sin(lane); });
+    const V cosine = each_lane(x, [](T lane) { return std::cos(lane); });
+    return F == Unary::sin ? Sloped<V>{sine, cosine} : Sloped<V>{cosine, hn::Neg(sine)};
+  } else if constexpr (F == Unary::tanh) {
+    const V y = tanh(x);
+    return {y, hn::NegMulAdd(y, y, one)};
+  } else if constexpr (F == Unary::sigmoid) {
+    const V y = sigmoid(x);
+    return {y, hn::NegMulAdd(y, y, y)};
+  } else if constexpr (F == Unary::relu) {
+    return {hn::IfThenZeroElse(x < zero, x), hn::IfThenElseZero(x > zero, one)};
+  } else if constexpr (F == Unary::gelu) {
+    const V density = bell(x);
+    const V cdf = normal_cdf(x, density);
+    return {x * cdf,
+            hn::MulAdd(x * constant<V>(std::numbers::inv_sqrtpi / std::numbers::sqrt2), density, cdf)};
+  } else if constexpr (F == Unary::gelu_tanh) {
+    // (1 + tanh(u)) / 2 is sigmoid(2u)
+    constexpr double c = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+    const V gate = sigmoid(x * polynomial(x * x, c, c * 0.044715));
+    const V inner_slope = polynomial(x * x, c, 3 * c * 0.044715);
+    return {x * gate, hn::MulAdd(x * hn::NegMulAdd(gate, gate, gate), inner_slope, gate)};
+  } else {
+    static_assert(F == Unary::silu);
+    const V gate = sigmoid(x);
+    return {x * gate, hn::MulAdd(x, hn::NegMulAdd(gate, gate, gate), gate)};
+  }
+}
+
+}  // namespace headlight::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

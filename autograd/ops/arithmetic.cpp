@@ -1,0 +1,145 @@
+#include <headlight/autograd/detail/checks.h>
+#include <headlight/autograd/detail/recording.h>
+#include <headlight/autograd/kernels/copy.h>
+#include <headlight/autograd/kernels/elementwise.h>
+#include <headlight/autograd/ops.h>
+
+#include <cmath>
+
+namespace headlight {
+namespace {
+
+using kernels::Binary;
+using kernels::Comparison;
+
+Shape common_shape(const Op& op, const Tensor& a, const Tensor& b) {
+  op.expect(a.dtype() == b.dtype(), "the same dtype, since nothing is promoted: cast() one");
+  const auto shape = detail::broadcast_shapes(a.shape(), b.shape());
+  if (!shape) op.fail("expected shapes that broadcast");
+  return *shape;
+}
+
+Tensor compute(const Op& op, Binary operation, const Tensor& a, const Tensor& b) {
+  Tensor result = empty(common_shape(op, a, b), a.dtype());
+  kernels::binary(operation, a, b, result);
+  return result;
+}
+
+Tensor compare(const char* name, Comparison comparison, const Tensor& a, const Tensor& b,
+               bool swapped = false) {
+  const Op op(name, {detach(a), detach(b)});
+  Tensor result = empty(common_shape(op, a, b), DType::i32);
+  kernels::compare(comparison, swapped ? b : a, swapped ? a : b, result);
+  return result;
+}
+
+// A number as a tensor that can meet x.
+Tensor like(const Tensor& x, double value) {
+  if (x.dtype() == DType::i32 && (value != std::trunc(value) || std::abs(value) > 0x1p31 - 1)) {
+    throw InputError("an i32 tensor cannot be combined with " + std::to_string(value) + ": cast() it to f32");
+  }
+  return full({}, value, x.dtype());
+}
+
+// A NaN on either side is chosen, so that it is not hidden.
+Tensor choose(const char* name, const Tensor& a, const Tensor& b, bool larger) {
+  Op op(name, {a, b});
+  common_shape(op, a, b);
+  const Tensor first = (larger ? a >= b : a <= b) + not_equal(a, a);
+  return op.record(where(first, a, b), [first](Gradients& g) {
+    const Tensor to_first = where(first, g.output(), 0.0);
+    g.add(0, to_first);
+    if (g.wants(1)) g.add(1, g.output() - to_first);
+  });
+}
+
+}  // namespace
+
+Tensor operator+(const Tensor& a, const Tensor& b) {
+  Op op("add", {a, b});
+  return op.record(compute(op, Binary::add, a, b), [](Gradients& g) {
+    g.add(0, g.output());
+    g.add(1, g.output());
+  });
+}
+
+Tensor operator-(const Tensor& a, const Tensor& b) {
+  Op op("subtract", {a, b});
+  return op.record(compute(op, Binary::subtract, a, b), [](Gradients& g) {
+    g.add(0, g.output());
+    if (g.wants(1)) g.add(1, -g.output());
+  });
+}
+
+Tensor operator*(const Tensor& a, const Tensor& b) {
+  Op op("multiply", {a, b});
+  return op.record(compute(op, Binary::multiply, a, b), [a, b](Gradients& g) {
+    if (g.wants(0)) g.add(0, g.output() * b);
+    if (g.wants(1)) g.add(1, g.output() * a);
+  });
+}
+
+Tensor operator/(const Tensor& a, const Tensor& b) {
+  Op op("divide", {a, b});
+  detail::expect_float(op, a);
+  const Tensor quotient = compute(op, Binary::divide, a, b);
+  return op.record(quotient, [quotient, b](Gradients& g) {
+    const Tensor scaled = g.output() / b;
+    g.add(0, scaled);
+    if (g.wants(1)) g.add(1, -(scaled * quotient));
+  });
+}
+
+Tensor operator+(const Tensor& a, double b) { return a + like(a, b); }
+Tensor operator-(const Tensor& a, double b) { return a - like(a, b); }
+Tensor operator*(const Tensor& a, double b) { return a * like(a, b); }
+Tensor operator/(const Tensor& a, double b) { return a / like(a, b); }
+Tensor operator+(double a, const Tensor& b) { return like(b, a) + b; }
+Tensor operator-(double a, const Tensor& b) { return like(b, a) - b; }
+Tensor operator*(double a, const Tensor& b) { return like(b, a) * b; }
+Tensor operator/(double a, const Tensor& b) { return like(b, a) / b; }
+Tensor operator-(const Tensor& x) { return x * -1; }
+
+Tensor maximum(const Tensor& a, const Tensor& b) { return choose("maximum", a, b, true); }
+Tensor minimum(const Tensor& a, const Tensor& b) { return choose("minimum", a, b, false); }
+
+Tensor operator<(const Tensor& a, const Tensor& b) { return compare("less", Comparison::less, a, b); }
+Tensor operator<=(const Tensor& a, const Tensor& b) {
+  return compare("less_equal", Comparison::less_or_equal, a, b);
+}
+Tensor operator>(const Tensor& a, const Tensor& b) {
+  return compare("greater", Comparison::less, a, b, true);
+}
+Tensor operator>=(const Tensor& a, const Tensor& b) {
+  return compare("greater_equal", Comparison::less_or_equal, a, b, true);
+}
+Tensor equal(const Tensor& a, const Tensor& b) { return compare("equal", Comparison::equal, a, b); }
+Tensor not_equal(const Tensor& a, const Tensor& b) {
+  return compare("not_equal", Comparison::not_equal, a, b);
+}
+Tensor operator<(const Tensor& a, double b) { return a < like(a, b); }
+Tensor operator<=(const Tensor& a, double b) { return a <= like(a, b); }
+Tensor operator>(const Tensor& a, double b) { return a > like(a, b); }
+Tensor operator>=(const Tensor& a, double b) { return a >= like(a, b); }
+Tensor equal(const Tensor& a, double b) { return equal(a, like(a, b)); }
+Tensor not_equal(const Tensor& a, double b) { return not_equal(a, like(a, b)); }
+
+Tensor where(const Tensor& condition, const Tensor& if_true, const Tensor& if_false) {
+  Op op("where", {condition, if_true, if_false});
+  op.expect(condition.dtype() == DType::i32, "an i32 condition, as comparisons give");
+  const auto shape = detail::broadcast_shapes(condition.shape(), common_shape(op, if_true, if_false));
+  if (!shape) op.fail("expected shapes that broadcast");
+  const Tensor result = empty(*shape, if_true.dtype());
+  kernels::where(condition, if_true, if_false, result);
+  return op.record(result, [condition](Gradients& g) {
+    const Tensor zero = like(g.output(), 0);
+    if (g.wants(1)) g.add(1, where(condition, g.output(), zero));
+    if (g.wants(2)) g.add(2, where(condition, zero, g.output()));
+  });
+}
+
+Tensor where(const Tensor& condition, const Tensor& if_true, double if_false) {
+  return where(condition, if_true, like(if_true, if_false));
+}
+
+}  // namespace headlight

@@ -1,0 +1,135 @@
+#include <headlight/autograd/detail/checks.h>
+#include <headlight/autograd/detail/recording.h>
+#include <headlight/autograd/kernels/reduce.h>
+#include <headlight/autograd/kernels/softmax.h>
+#include <headlight/autograd/ops.h>
+
+#include <utility>
+
+namespace headlight {
+namespace {
+
+// The shape with 1 along these axes, and the shape without them.
+struct Reduced {
+  Shape kept;
+  Shape dropped;
+};
+
+Reduced reduced_shapes(const Op& op, const Shape& shape, std::initializer_list<int> axes) {
+  std::array<bool, Shape::max_rank> chosen{};
+  for (const int axis : axes) {
+    op.expect(!std::exchange(chosen[detail::checked_axis(op, axis, shape.rank())], true), "each axis once");
+  }
+  Reduced shapes;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    shapes.kept.push_back(chosen[axis] ? 1 : shape[axis]);
+    if (!chosen[axis]) shapes.dropped.push_back(shape[axis]);
+  }
+  return shapes;
+}
+
+Tensor reduce(Op& op, const Tensor& x, const Reduced& shapes, bool keep_axes, bool average) {
+  if (average) detail::expect_float(op, x);
+  Tensor total = reshape(detail::sum_to(x, shapes.kept), keep_axes ? shapes.kept : shapes.dropped);
+  const double terms =
+      average && total.count() > 0 ? static_cast<double>(x.count()) / static_cast<double>(total.count()) : 1;
+  if (terms != 1) total = total / terms;
+  return op.record(total, [kept = shapes.kept, shape = x.shape(), terms](Gradients& g) {
+    g.add(0, broadcast_to(reshape(terms != 1 ? g.output() / terms : g.output(), kept), shape));
+  });
+}
+
+Tensor find_extreme(const char* name, const Tensor& x, int axis, bool largest) {
+  const Op op(name, {detach(x)});
+  axis = detail::checked_axis(op, axis, x.rank());
+  op.expect(x.size(axis) > 0, "at least one element along the axis");
+  Tensor positions = empty(x.shape().with(axis, 1), DType::i32);
+  kernels::find_extreme(contiguous(x), detail::around_axis(x.shape(), axis), largest, positions);
+  return positions;
+}
+
+Tensor keep_or_drop(const Tensor& x, int axis, bool keep_axis) { return keep_axis ? x : select(x, axis, 0); }
+
+Tensor normalize_exponentials(const char* name, const Tensor& x, int axis, bool logarithm) {
+  Op op(name, {x});
+  detail::expect_float(op, x);
+  detail::checked_axis(op, axis, x.rank());
+  const Tensor rows = contiguous(transpose(x, axis, -1));
+  const Tensor y = detail::empty_like(rows);
+  kernels::softmax(rows, logarithm, y);
+  return op.record(contiguous(transpose(y, axis, -1)), [=](Gradients& g) {
+    const Tensor dx = detail::empty_like(y);
+    kernels::softmax_backward(y, contiguous(transpose(g.output(), axis, -1)), logarithm, dx);
+    g.add(0, transpose(dx, axis, -1));
+  });
+}
+
+}  // namespace
+
+Tensor detail::sum_to(const Tensor& x, const Shape& shape) {
+  const auto is_summed = [&](int axis) {
+    return axis - x.rank() < -shape.rank() || shape[axis - x.rank()] == 1;
+  };
+  Tensor total = x;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (!is_summed(axis) || x.size(axis) == 1) continue;
+    // Neighbouring axes go in one pass.
+    AroundAxis parts = around_axis(total.shape(), axis);
+    Shape smaller = total.shape().with(axis, 1);
+    for (; axis + 1 < x.rank() && is_summed(axis + 1); ++axis) {
+      parts.size *= std::exchange(smaller[axis + 1], 1);
+      parts.inner = around_axis(smaller, axis + 1).inner;
+    }
+    const Tensor summed = empty(smaller, x.dtype());
+    kernels::sum(contiguous(total), parts, summed);
+    total = summed;
+  }
+  return total.is(x) ? clone(reshape(x, shape)) : reshape(total, shape);
+}
+
+Tensor sum(const Tensor& x) {
+  Op op("sum", {x});
+  return reduce(op, x, {}, false, false);
+}
+
+Tensor sum(const Tensor& x, std::initializer_list<int> axes, bool keep_axes) {
+  Op op("sum", {x});
+  return reduce(op, x, reduced_shapes(op, x.shape(), axes), keep_axes, false);
+}
+
+Tensor mean(const Tensor& x) {
+  Op op("mean", {x});
+  return reduce(op, x, {}, false, true);
+}
+
+Tensor mean(const Tensor& x, std::initializer_list<int> axes, bool keep_axes) {
+  Op op("mean", {x});
+  return reduce(op, x, reduced_shapes(op, x.shape(), axes), keep_axes, true);
+}
+
+Tensor sum(const Tensor& x, int axis, bool keep_axis) {
+  return sum(x, std::initializer_list<int>{axis}, keep_axis);
+}
+Tensor mean(const Tensor& x, int axis, bool keep_axis) {
+  return mean(x, std::initializer_list<int>{axis}, keep_axis);
+}
+
+Tensor max(const Tensor& x) { return max(reshape(x, {x.count()}), 0); }
+Tensor min(const Tensor& x) { return min(reshape(x, {x.count()}), 0); }
+
+Tensor max(const Tensor& x, int axis, bool keep_axis) {
+  return keep_or_drop(gather(x, axis, find_extreme("max", x, axis, true)), axis, keep_axis);
+}
+
+Tensor min(const Tensor& x, int axis, bool keep_axis) {
+  return keep_or_drop(gather(x, axis, find_extreme("min", x, axis, false)), axis, keep_axis);
+}
+
+Tensor argmax(const Tensor& x, int axis, bool keep_axis) {
+  return keep_or_drop(find_extreme("argmax", x, axis, true), axis, keep_axis);
+}
+
+Tensor softmax(const Tensor& x, int axis) { return normalize_exponentials("softmax", x, axis, false); }
+Tensor log_softmax(const Tensor& x, int axis) { return normalize_exponentials("log_softmax", x, axis, true); }
+
+}  // namespace headlight

@@ -1,0 +1,167 @@
+#include <headlight/autograd/detail/recording.h>
+#include <headlight/autograd/detail/state.h>
+#include <headlight/autograd/ops.h>
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <unordered_set>
+#include <utility>
+
+namespace headlight {
+
+using detail::current_tape;
+using detail::state;
+using detail::TapeNode;
+using detail::TapeState;
+
+namespace {
+
+thread_local TapeState* newest_tape = nullptr;
+
+class TimedBackward {
+ public:
+  explicit TimedBackward(const TapeNode& node) : node_(node) {}
+  ~TimedBackward() { detail::ProfileState::end(node_.name, began_, true, node_.backward_flops); }
+
+ private:
+  const TapeNode& node_;
+  double began_ = detail::ProfileState::begin();
+};
+
+void run_backward(TapeState& tape, TapeNode& node) {
+  const auto outputs = std::span(tape.slots).subspan(node.first_slot, node.outputs);
+  bool reached = false;
+  for (const auto& output : outputs) reached = reached || output.gradient.defined();
+  if (!reached) return;
+
+  if (tape.versions(node) != node.versions) {
+    throw Error(
+        fmt::format("backward: a tensor that {} used was written to after it was recorded; write to a clone, "
+                    "or after backward",
+                    node.name));
+  }
+  const TimedBackward timed(node);
+  for (auto& output : outputs) {
+    if (!output.gradient.defined()) output.gradient = zeros(output.value.shape(), output.value.dtype());
+  }
+  Gradients gradients = detail::GradientAccess::make(tape, node);
+  node.backward.call(node.backward.closure.get(), gradients);
+
+  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+    if (node.inputs[i].wants_gradient && !node.inputs[i].got_gradient) {
+      throw Error(
+          fmt::format("backward: {} gave input {} no gradient; call add({}, ...), or detach that input",
+                      node.name, i, i));
+    }
+  }
+}
+
+}  // namespace
+
+TapeState*& detail::current_tape() {
+  thread_local TapeState* tape = nullptr;
+  return tape;
+}
+
+bool TapeState::tracks(const Tensor& x) const {
+  if (!x.defined()) return false;
+  const std::uint64_t source = state(x).tape;
+  for (const TapeState* outer = enclosing; outer != nullptr; outer = outer->enclosing) {
+    if (source == outer->id && !outer->finished) {
+      throw InputError(
+          "a tensor from an enclosing tape was used on an inner one, which would cut its gradient: "
+          "use one tape, or detach() it");
+    }
+  }
+  return source == id || x.requires_grad();
+}
+
+std::uint64_t TapeState::versions(const TapeNode& node) const {
+  std::uint64_t total = 0;
+  for (const auto& input : node.inputs)
+    total += input.value.defined() ? state(input.value).storage->version : 0;
+  for (std::size_t i = 0; i < node.outputs; ++i)
+    total += state(slots[node.first_slot + i].value).storage->version;
+  return total;
+}
+
+Tensor& TapeState::gradient_of(const Tensor& x) {
+  return state(x).tape == id ? slots[state(x).slot].gradient : state(x).grad;
+}
+
+Tape::Tape()
+    : state_(std::allocate_shared<TapeState>(detail::PoolAllocator<TapeState>())),
+      outer_(std::exchange(current_tape(), state_.get())) {
+  static std::atomic<std::uint64_t> tapes_made = 0;
+  state_->id = ++tapes_made;
+  state_->enclosing = std::exchange(newest_tape, state_.get());
+}
+
+Tape::~Tape() {
+  current_tape() = outer_;
+  newest_tape = state_->enclosing;
+}
+
+void Tape::backward(const Tensor& loss) {
+  if (loss.count() != 1) {
+    throw InputError(
+        fmt::format("backward: expected a loss with one element, got the shape {}; reduce it, or pass an "
+                    "upstream gradient",
+                    to_string(loss.shape())));
+  }
+  backward(loss, ones(loss.shape(), loss.dtype()));
+}
+
+void Tape::backward(const Tensor& output, const Tensor& upstream) {
+  TapeState& tape = *state_;
+  if (tape.finished)
+    throw InputError("backward: this tape has already run; record the next step on a new Tape");
+  if (tape.unrecorded_op != nullptr) {
+    throw Error(fmt::format(
+        "backward: {} returned without calling record(), which would cut the gradient; record it on every "
+        "path, or give its Op detached inputs",
+        tape.unrecorded_op));
+  }
+  if (state(output).tape != tape.id && output.requires_grad() && current_tape() == &tape) {
+    return backward(clone(output), upstream);  // a leaf, as from an op that returned its input
+  }
+  if (state(output).tape != tape.id) {
+    throw InputError(
+        "backward: this tensor is not on the tape; compute it while the Tape lives, from at least one "
+        "tensor that requires a gradient");
+  }
+  if (upstream.shape() != output.shape() || upstream.dtype() != output.dtype()) {
+    throw InputError(fmt::format("backward: expected an upstream gradient of {} {}, got {} {}",
+                                 to_string(output.dtype()), to_string(output.shape()),
+                                 to_string(upstream.dtype()), to_string(upstream.shape())));
+  }
+  tape.finished = true;
+  tape.gradient_of(output) = detail::alias(upstream);
+
+  const NoTape unrecorded;
+  while (!tape.nodes.empty()) {
+    TapeNode& node = tape.nodes.back();
+    run_backward(tape, node);
+    tape.slots.resize(node.first_slot);  // frees activations as early as can be
+    tape.nodes.pop_back();
+  }
+}
+
+std::vector<Tensor> Tape::leaves() const {
+  std::vector<Tensor> result;
+  std::unordered_set<const detail::TensorState*> seen;
+  for (const TapeNode& node : state_->nodes) {
+    for (const auto& input : node.inputs) {
+      if (input.wants_gradient && input.value.requires_grad() && seen.insert(&state(input.value)).second) {
+        result.push_back(input.value);
+      }
+    }
+  }
+  return result;
+}
+
+NoTape::NoTape() : outer_(std::exchange(current_tape(), nullptr)) {}
+NoTape::~NoTape() { current_tape() = outer_; }
+
+}  // namespace headlight
