@@ -1,0 +1,68 @@
+#include <headlight/nn/config.h>
+
+#include <headlight/autograd/error.h>
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace headlight {
+namespace {
+
+// Far above any real model, and low enough that no count derived from the sizes overflows.
+constexpr Index max_width = Index{1} << 20;
+constexpr Index max_length = Index{1} << 26;
+constexpr Index max_layers = Index{1} << 14;
+
+void check_size(const char* name, Index value, Index least, Index most) {
+  if (value < least || value > most) {
+    throw InputError(fmt::format("{} is {}; it must be from {} to {}", name, value, least, most));
+  }
+}
+
+void check_number(const char* name, double value, bool in_range, const char* range) {
+  if (!std::isfinite(value) || !in_range)
+    throw InputError(fmt::format("{} is {}; it must be {}", name, value, range));
+}
+
+}  // namespace
+
+void TransformerConfig::validate() const {
+  check_size("vocab", vocab, 1, max_length);
+  check_size("context", context, 1, max_length);
+  check_size("layers", layers, 1, max_layers);
+  check_size("d_model", d_model, 1, max_width);
+  check_size("heads", heads, 1, max_width);
+  check_size("kv_heads", kv_heads, 0, heads);
+  check_size("d_head", d_head, 0, max_width / heads);
+  check_size("d_ff", d_ff, 0, 16 * max_width);
+  if (d_head == 0 && d_model % heads != 0) {
+    throw InputError(
+        fmt::format("{} heads do not divide the width d_model = {}; choose a divisor of {}, or set d_head",
+                    heads, d_model, d_model));
+  }
+  if (heads % kv_head_count() != 0) {
+    throw InputError(
+        fmt::format("kv_heads = {} does not divide heads = {}; choose a divisor", kv_heads, heads));
+  }
+  if (positions == Positions::rotary) {
+    check_size("rotary_dims", rotary_dims, 0, head_size());
+    const Index turned = rotary_dims > 0 ? rotary_dims : head_size();
+    if (turned % 2 != 0) {
+      throw InputError(
+          fmt::format("rotary positions turn pairs of features, but each head has {}; make the head size or "
+                      "rotary_dims even",
+                      turned));
+    }
+  }
+  if (d_ff == 0 && !feed_forward.empty() && block.empty())
+    throw InputError("d_ff = 0 leaves out the feed-forward layer " + feed_forward + "; set d_ff above 0");
+  check_number("rotary_base", rotary_base, rotary_base > 0, "above 0");
+  check_number("norm_epsilon", norm_epsilon, norm_epsilon > 0, "above 0");
+  check_number("dropout", dropout, dropout >= 0 && dropout < 1, "at least 0 and below 1");
+  check_number("init_std", init_std, init_std >= 0, "at least 0");
+  check_number("attention_output_init", attention_output_init, attention_output_init >= 0, "at least 0");
+  check_number("ffn_output_init", ffn_output_init, ffn_output_init >= 0, "at least 0");
+}
+
+}  // namespace headlight

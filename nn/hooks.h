@@ -1,0 +1,48 @@
+#pragma once
+
+#include <headlight/autograd/tensor.h>
+
+#include <functional>
+
+namespace headlight {
+
+using Observer = std::function<void(const Tensor&)>;  // gets a read-only view, which it may keep
+using Editor = std::function<Tensor(const Tensor&)>;  // returns a replacement of the same shape
+
+namespace detail {
+struct AttachedHook;
+}
+
+// Keeps a hook attached. It may outlive the module.
+class [[nodiscard]] Hook {
+ public:
+  Hook() = default;
+  Hook(Hook&&) = default;
+  Hook& operator=(Hook&&) = default;
+
+ private:
+  friend class HookPoint;
+  std::shared_ptr<detail::AttachedHook> attached_;
+};
+
+// A named place in a forward pass: x = hook_point(x). Editors run first, in the order they were attached, so
+// observers see the value that flows on.
+class HookPoint {
+ public:
+  Tensor operator()(const Tensor& value) const;
+
+  Hook observe(Observer observer);
+  Hook edit(Editor editor);
+  Hook observe_gradient(Observer observer);  // called in the backward pass with d loss / d value
+
+  // A module that normally skips this value computes it on the side when it is only watched, so that
+  // watching changes no bit, and in line when it is intercepted.
+  bool watched() const;      // has any hook
+  bool intercepted() const;  // has an editor or a gradient observer
+
+ private:
+  Hook attach(detail::AttachedHook hook);
+  std::vector<std::weak_ptr<detail::AttachedHook>> hooks_;
+};
+
+}  // namespace headlight

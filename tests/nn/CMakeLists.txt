@@ -1,0 +1,1 @@
+headlight_tests(nn headlight_nn headlight_optim)
