@@ -1,0 +1,1 @@
+headlight_library(optim USES autograd)

@@ -1,0 +1,88 @@
+#include <headlight/autograd/kernels/parallel.h>
+#include <headlight/autograd/kernels/products.h>
+#include <headlight/autograd/kernels/update.h>
+#include <headlight/autograd/ops.h>
+#include <headlight/autograd/runtime.h>
+#include <headlight/autograd/tape.h>
+#include <headlight/optim/detail/settings.h>
+#include <headlight/optim/muon.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace headlight {
+namespace {
+
+std::vector<ParameterGroup> matrices_first(const std::vector<Tensor>& matrices, const MuonOptions& options,
+                                           std::vector<ParameterGroup> rest) {
+  for (const Tensor& matrix : matrices) {
+    if (matrix.rank() != 2)
+      throw InputError("Muon: expected matrices, got the shape " + to_string(matrix.shape()) +
+                       "; put it with the rest");
+  }
+  rest.insert(rest.begin(), {matrices, options.lr, options.weight_decay});
+  return rest;
+}
+
+using kernels::Matrix;
+
+Tensor product(const Matrix& a, const Matrix& b, DType dtype) {
+  Tensor c = empty({a.rows, b.columns}, dtype);
+  kernels::multiply({dtype, a, b, Matrix::of(c)});
+  return c;
+}
+
+// Newton-Schulz with Jordan's quintic, which drives every singular value to about 1. It works on the smaller
+// of the two Gram matrices.
+Tensor orthogonalize(const Tensor& direction, int iterations) {
+  const kernels::View whole = direction;
+  const DType dtype = direction.dtype();
+  const bool tall = direction.size(0) > direction.size(1);
+  const Tensor linear_term = eye(direction.size(tall ? 1 : 0), dtype) * 3.4445;
+  Tensor x = direction * (1 / (std::sqrt(kernels::sum_of_squares({&whole, 1})) + 1e-7));
+  for (int i = 0; i < iterations; ++i) {
+    const Matrix m = Matrix::of(x);
+    const Tensor gram = tall ? product(m.transposed(), m, dtype) : product(m, m.transposed(), dtype);
+    const Tensor factor =
+        linear_term + gram * -4.7750 + product(Matrix::of(gram), Matrix::of(gram), dtype) * 2.0315;
+    x = tall ? product(m, Matrix::of(factor), dtype) : product(Matrix::of(factor), m, dtype);
+  }
+  return x;
+}
+
+}  // namespace
+
+Muon::Muon(const std::vector<Tensor>& matrices, const MuonOptions& options,
+           const std::vector<ParameterGroup>& rest, const AdamOptions& rest_options)
+    : AdamW(matrices_first(matrices, options, rest), rest_options), options_(options) {
+  detail::expect_setting("momentum", options.momentum, 1);
+  detail::expect_setting("iterations", options.iterations, 100);
+  for (Slot& slot : slots()) {
+    if (slot.group == 0) slot.buffers = {{"velocity", slot.buffers[0].tensor}};
+  }
+}
+
+void Muon::update(std::span<Slot* const> slots, double lr_factor, double gradient_scale) {
+  const auto rest =
+      std::find_if(slots.begin(), slots.end(), [](const Slot* slot) { return slot->group > 0; });
+  AdamW::update({rest, slots.end()}, lr_factor, gradient_scale);
+
+  const Op op("muon", {});
+  const Precision precision = kernels::bf16_requested() ? Precision::bf16 : Precision::f32;
+  // A whole matrix to each thread, so that its iterations stay in one cache.
+  kernels::parallel_for(rest - slots.begin(), [&](Index index) {
+    const PrecisionScope as_the_caller(precision);
+    Slot& slot = *slots[index];
+    Tensor& velocity = slot.buffers[0].tensor;
+    const Tensor gradient = slot.parameter.grad() * gradient_scale;
+    velocity.assign(velocity * options_.momentum + gradient);
+    const Tensor direction = orthogonalize(gradient + velocity * options_.momentum, options_.iterations);
+
+    const double lr = slot.lr * lr_factor;
+    const double aspect = static_cast<double>(direction.size(0)) / static_cast<double>(direction.size(1));
+    slot.parameter.assign(slot.parameter * (1 - lr * slot.weight_decay) -
+                          direction * (lr * std::sqrt(std::max(aspect, 1.0))));
+  });
+}
+
+}  // namespace headlight

@@ -1,0 +1,1 @@
+headlight_tests(optim headlight_optim headlight_nn headlight_data)
