@@ -1,0 +1,117 @@
+#include <headlight/data/detail/json.h>
+
+#include <headlight/autograd/error.h>
+#include <headlight/data/detail/io.h>
+#include <headlight/data/files.h>
+#include <headlight/data/text.h>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <unordered_set>
+
+namespace headlight::detail {
+namespace {
+
+struct Document {
+  std::string_view text;
+  const std::string& source;
+  std::size_t first_line;
+
+  [[noreturn]] void fail(std::size_t at, std::string_view cause) const {
+    const std::string_view before = text.substr(0, at);
+    throw InputError(fmt::format("{} line {}, column {}: {}", source,
+                                 first_line + std::count(before.begin(), before.end(), '\n'),
+                                 before.size() - (before.rfind('\n') + 1) + 1, cause));
+  }
+
+  // Calls visit(position, character, the latest string) for each character outside strings.
+  template <class Visit>
+  void scan(Visit visit) const {
+    std::string_view string;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      if (text[at] != '"') {
+        visit(at, text[at], string);
+        continue;
+      }
+      const std::size_t start = ++at;
+      while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
+      string = text.substr(start, at - start);
+    }
+  }
+};
+
+// Takes no memory, so that it can come before the parser.
+void check_limits(const Document& document, const JsonLimits& limits) {
+  if (document.text.size() > limits.bytes) {
+    document.fail(0, fmt::format("the JSON is too large: the limit is {} bytes", limits.bytes));
+  }
+  std::size_t depth = 0;
+  std::size_t values = 0;
+  document.scan([&](std::size_t at, char character, std::string_view /*string*/) {
+    const bool opens = character == '[' || character == '{';
+    if (opens && ++depth > limits.depth) {
+      document.fail(at, fmt::format("the JSON is nested deeper than the limit of {} levels", limits.depth));
+    }
+    if ((opens || character == ',') && ++values > limits.values) {
+      document.fail(at, fmt::format("the JSON has more values than the limit of {}", limits.values));
+    }
+    if ((character == ']' || character == '}') && depth > 0) --depth;
+    if (character == '\0') document.fail(at, "not valid JSON: a zero byte");  // the parser would stop at it
+  });
+}
+
+// The parser keeps the last of two equal keys without a word. The text is known to be valid here.
+void check_keys_differ(const Document& document) {
+  std::vector<std::unordered_set<std::string_view>> open_objects;
+  document.scan([&](std::size_t at, char character, std::string_view key) {
+    if (character == '{') open_objects.emplace_back();
+    if (character == '}') open_objects.pop_back();
+    if (character == ':' && !open_objects.back().insert(key).second) {
+      document.fail(at, fmt::format("the key {} appears twice; keep one", excerpt(key)));
+    }
+  });
+}
+
+// The library's message without its code and its place, and without the input, which may be huge.
+std::string reason(std::string_view message) {
+  const std::size_t dash = message.find(" - ");
+  message.remove_prefix(dash != std::string_view::npos ? dash + 3 : message.find(' ') + 1);
+  return printable(message.substr(0, std::min<std::size_t>(message.find("; last read"), 200)));
+}
+
+}  // namespace
+
+nlohmann::json parse_json(std::string_view text, const std::string& source, const JsonLimits& limits,
+                          std::size_t first_line) {
+  const Document document{text, source, first_line};
+  check_limits(document, limits);
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+    throw InputError(source + " is empty, where JSON was expected");
+  }
+  try {
+    nlohmann::json value = nlohmann::json::parse(text);
+    check_keys_differ(document);
+    return value;
+  } catch (const nlohmann::json::parse_error& error) {
+    const std::size_t at = std::min(error.byte - 1, text.size());
+    const std::string_view rest = text.substr(at, text.find('\n', at) - at);
+    document.fail(at, fmt::format("not valid JSON{}: {}", rest.empty() ? "" : " at " + excerpt(rest, 20),
+                                  reason(error.what())));
+  } catch (const nlohmann::json::out_of_range&) {
+    throw InputError(
+        fmt::format("{}: the JSON from line {} on has a number that is too large", source, first_line));
+  }
+}
+
+nlohmann::json read_json_file(const std::filesystem::path& path, const JsonLimits& limits) {
+  return parse_json(read_text_file(path, limits.bytes), shown(path), limits);
+}
+
+const nlohmann::json& json_member(const nlohmann::json& object, const std::string& key) {
+  static const nlohmann::json absent;
+  const auto found = object.find(key);
+  return found == object.end() ? absent : *found;
+}
+
+}  // namespace headlight::detail
