@@ -1,0 +1,47 @@
+// Takes heads out, to see what they were doing. It needs only a layer's attn.hook_z.
+#pragma once
+
+#include <headlight/inspect/evaluate.h>
+#include <headlight/inspect/head.h>
+
+namespace headlight {
+
+// What stands in for an ablated head's z: a [head, d_head] tensor for each layer. Empty for zeros.
+struct HeadMeans {
+  std::vector<Tensor> layers;
+};
+
+// Means over all the sequences and positions.
+HeadMeans head_means(Transformer& model, const std::vector<Batch>& batches);
+
+// While it lives, these heads' z is replaced, before W_O. It works during training too.
+//
+//   const Ablation without(model, {{0, 2}}, head_means(model, validation));
+class [[nodiscard]] Ablation {
+ public:
+  Ablation(const Transformer& model, const std::vector<Head>& heads, const HeadMeans& means = {});
+
+ private:
+  std::vector<Hook> hooks_;
+};
+
+struct HeadEffect {
+  Head head;
+  double loss = 0;  // with this head alone ablated
+  double accuracy = 0;
+};
+
+// Each head's effect: one pass over the batches for each.
+std::vector<HeadEffect> ablate_each_head(Transformer& model, const std::vector<Batch>& batches,
+                                         const HeadMeans& means = {});
+
+struct HeadValue {
+  Head head;
+  double value = 0;
+};
+
+// |d loss / d gate| for a gate that scales each head, averaged over the sequences (Michel et al. 2019). One
+// backward pass a batch covers all the heads. The parameters' gradients are left alone.
+std::vector<HeadValue> head_importance(Transformer& model, const std::vector<Batch>& batches);
+
+}  // namespace headlight

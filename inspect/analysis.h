@@ -1,0 +1,102 @@
+// Everything about a model's heads, in one call.
+#pragma once
+
+#include <headlight/inspect/attribution.h>
+#include <headlight/inspect/circuit.h>
+#include <headlight/inspect/history.h>
+#include <headlight/inspect/syntax.h>
+#include <headlight/inspect/weights.h>
+
+namespace headlight {
+
+// What to work out beside the scores and labels.
+struct AnalysisParts {
+  bool copying = false;
+  bool loss = false;  // on the input, and by position
+  bool circuit = false;
+  bool effects = false;  // of ablating each head
+  bool importance = false;
+  bool composition = false;
+  bool attribution = false;
+  bool lens = false;
+  bool patching = false;  // by head and by position
+  bool paths = false;     // path patching, into the heads that patching finds to matter most
+};
+
+// What costs little: copying, loss, circuit and effects for a model of up to 20M parameters, and copying
+// alone for a larger one.
+AnalysisParts default_parts(const Transformer& model);
+
+struct AnalysisOptions {
+  std::optional<AnalysisParts> parts;  // default_parts() unless set
+  ProbeOptions probes;
+  Probe input;       // to score and analyse in place of the standard probe; the circuit still uses that
+  Tensor corrupted;  // for patching an input of your own: tokens shaped like its first batch
+  std::optional<Token>
+      answer;  // judge that batch on this next token alone; patching defaults to the likeliest
+  std::vector<Role> roles;
+  std::vector<ParsedSequence> parsed;  // with dependencies, for syntactic heads
+  Index min_pairs = 100;               // that a relation needs to be scored
+  std::vector<ProbeRecord> history;    // for the steps at which the roles emerged
+
+  // Gives the means of ablated heads, and without an input the losses too. The standard probe if empty.
+  std::vector<Batch> validation;
+  bool zero_ablation = false;
+  std::vector<Head> ablate;  // analyse the model without these
+
+  std::optional<Head> focus;  // patching also goes through this head's positions, and paths lead into it
+  std::function<void(std::string_view part)> on_progress;
+};
+
+struct MeanAttribution {  // an Attribution, averaged over the targets
+  std::string component;
+  double logit = 0;
+  double centered = 0;
+};
+
+struct PathRecovery {
+  Head from;
+  Head to;
+  HeadInput input = HeadInput::key;
+  double recovery = 0;
+};
+
+struct Patching {
+  std::vector<Token> tokens;  // the first clean sequence
+  double clean_loss = 0;
+  double corrupted_loss = 0;
+  std::vector<HeadValue> heads;                // the recovery from each head's z
+  std::vector<std::vector<double>> positions;  // [layer][position], from the residual stream before the layer
+  std::vector<double> focus_positions;         // from the focus head's z at each position
+  std::vector<PathRecovery> paths;
+};
+
+// A part that was not asked for, or that the model or input does not allow, is empty.
+struct Analysis {
+  std::string probe;        // the name of what the heads were scored on
+  std::string measured_on;  // and of what the losses, effects, importance, attribution and lens come from
+  std::vector<HeadScores> heads;
+  std::vector<RelationScore> relations;
+  std::optional<PhaseChange> phase_change;
+  std::optional<double> in_context_score;  // the history's last
+
+  bool zero_ablation = false;
+  std::vector<Head> ablated;
+  HeadMeans means;                      // Ablation(model, ablated, means) takes them out again
+  std::optional<Evaluation> unablated;  // before those heads were taken out
+  std::optional<Evaluation> evaluation;
+
+  std::optional<Circuit> circuit;
+  std::vector<HeadEffect> effects;
+  std::vector<HeadValue> importance;
+  std::optional<Composition> composition;
+  std::vector<MeanAttribution> attribution;
+  std::vector<LensLayer> lens;
+  std::optional<Patching> patching;
+
+  std::vector<std::string> skipped;  // a sentence for each part that was asked for and could not be done
+};
+
+Analysis analyze(Transformer& model, const AnalysisOptions& options = {});
+
+}  // namespace headlight

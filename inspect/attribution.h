@@ -1,0 +1,34 @@
+// What the residual stream says about the logits.
+#pragma once
+
+#include <headlight/data/task.h>
+#include <headlight/inspect/head.h>
+
+#include <optional>
+
+namespace headlight {
+
+// One writer's direct share of each target's logit, as [batch, position]; 0 where the target is ignored.
+struct Attribution {
+  std::string component;     // "embed", "pos_embed", "0.2", "0.attn_bias", "0.mlp" or "final_bias"
+  std::optional<Head> head;  // if it is one
+  Tensor logit;              // over all the components, these add up to the target's logit
+  Tensor centered;           // and these to that logit less the mean logit, which is what the softmax sees
+};
+
+// Direct logit attribution. An attention layer with no hook_result is one component, "0.attn", and blocks of
+// your own are together "blocks". Throws for post-norm blocks, whose outputs do not add up.
+std::vector<Attribution> attribute_logits(Transformer& model, const Batch& batch);
+
+// What the model would predict if it stopped here.
+struct LensLayer {
+  std::string hook;  // blocks.0.hook_resid_pre, then each blocks.L.hook_resid_post
+  double loss = 0;
+  double accuracy = 0;
+  std::vector<Token> top_tokens;  // at each position of the first sequence
+  std::vector<double> top_probabilities;
+};
+
+std::vector<LensLayer> logit_lens(Transformer& model, const std::vector<Batch>& batches);
+
+}  // namespace headlight

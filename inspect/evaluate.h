@@ -1,0 +1,43 @@
+// Loss and accuracy. Logits are made a few rows at a time, so a large vocabulary costs little memory.
+#pragma once
+
+#include <headlight/data/task.h>
+#include <headlight/nn/transformer.h>
+
+#include <optional>
+
+namespace headlight {
+
+struct Evaluation {
+  double loss = 0;      // in nats, over the targets that are not ignored
+  double accuracy = 0;  // over the answers, or the targets of a batch that has none
+  Index targets = 0;
+  Index answers = 0;
+  std::vector<std::optional<double>> loss_by_position;  // absent where no sequence has a target
+
+  // The loss over the last quarter of the positions that have targets, less that over the first eighth.
+  // Negative when the model learns from its context.
+  std::optional<double> in_context_score;
+};
+
+// Takes batches one at a time, for data that does not fit in memory. Like every analysis, it runs in
+// evaluation mode with no tape, and puts the mode back.
+class Evaluator {
+ public:
+  explicit Evaluator(Transformer& model) : model_(model) {}
+  void add(const Batch& batch);
+  void add(const Batch& batch, const Tensor& residual);  // predicts from this residual stream instead
+  Evaluation result() const;
+
+ private:
+  Transformer& model_;
+  std::vector<double> loss_by_position_;
+  std::vector<Index> targets_by_position_;
+  Index answers_ = 0;
+  Index correct_ = 0;
+};
+
+Evaluation evaluate(Transformer& model, const std::vector<Batch>& batches);
+Evaluation evaluate(Transformer& model, const Task& task);  // its whole validation set
+
+}  // namespace headlight

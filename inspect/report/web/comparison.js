@@ -1,0 +1,60 @@
+// Puts the page of a sweep together.
+import { lineChart } from "./chart.js";
+import { byId, html, pageData, reveal, table } from "./dom.js";
+import { drawEmergence } from "./emergence.js";
+import { addFigure } from "./figure.js";
+import { fixed, plain } from "./format.js";
+import { groupStyle, ink, roleStyle } from "./palette.js";
+
+/** @type {ComparisonData} */
+const comparison = pageData();
+
+/**
+ * @param {string} parent
+ * @param {{id: string, title: string}} about
+ * @param {(group: RunGroup) => number[][]} bandOf
+ * @param {{yName: string, yRange?: [number, number], color: string}} chart The colour is for a lone group.
+ */
+function addBands(parent, about, bandOf, chart) {
+  const series = comparison.groups.map((group, index) => ({
+    name: group.name,
+    band: bandOf(group),
+    points: bandOf(group).map(([step, , median]) => [step, median]),
+    ...(comparison.groups.length > 1 ? { legend: group.name, ...groupStyle(index) } : { color: chart.color }),
+  }));
+  if (series.every(({ band }) => band.length === 0)) return;
+  const logScale = /** @type {HTMLInputElement} */ (byId("log-steps"));
+  const draw = (/** @type {number} */ width) => lineChart(width, { ...chart, series, log: logScale.checked });
+  logScale.addEventListener("change", addFigure(reveal(parent), about, draw).redraw);
+  reveal("training");
+}
+
+/** @param {ComparedRun} run */
+function runRow(run) {
+  const href = run.folder && `./${run.folder.split("/").map(encodeURIComponent).join("/")}/report.html`;
+  const name = html("span", {}, href ? html("a", { href }, run.name) : run.name);
+  if (run.failure) name.append(html("small", { class: "failure" }, `Failed: ${run.failure}`));
+  const holders = run.roles.map((held, r) => {
+    if (!held) return "–";
+    const names = html("strong", { style: `color: ${roleStyle(comparison.roles[r]).color}` }, held.heads);
+    return html("span", {}, names, html("small", {}, `${fixed(held.score)}, from step ${plain(held.step)}`));
+  });
+  return [name, plain(run.steps), fixed(run.val_loss, 3), ...holders];
+}
+
+const lossChart = { yName: "loss (nats)", color: ink };
+addBands("losses", { id: "validation-loss", title: "Validation loss" }, (group) => group.val_loss, lossChart);
+addBands("losses", { id: "training-loss", title: "Training loss" }, (group) => group.loss, lossChart);
+comparison.roles.forEach((role, r) => {
+  const about = { id: `role-${r}`, title: `The best ${role} head of each run` };
+  const { color } = roleStyle(role);
+  addBands("role-scores", about, (group) => group.roles[r].band, { yName: `${role} score`, yRange: [0, 1], color });
+});
+if (comparison.roles.length > 0) {
+  const note =
+    "A dot is a run, and a triangle the median. Roles are seen only at probes, so lower --probe-every for finer steps.";
+  const about = { id: "emergence", title: "When each role emerged", note };
+  addFigure(reveal("spread"), about, (width) => drawEmergence(width, comparison));
+}
+const runHeadings = ["Run", "Steps", "Validation loss", ...comparison.roles];
+byId("runs").append(table("Runs", runHeadings, comparison.runs.map(runRow)));

@@ -1,0 +1,88 @@
+// When each role emerged in each run: a dot for a run, in a row for each role and group.
+import { bottomAxis, makeScale, roundRange } from "./axes.js";
+import { svg } from "./dom.js";
+import { clamp, plain, shortened } from "./format.js";
+import { ink, roleStyle, rule } from "./palette.js";
+import { drawing, line, strong, text } from "./shapes.js";
+
+const dotPitch = 10;
+const lineHeight = 18;
+const tallestStack = 90;
+
+/**
+ * @param {RoleSpread} spread
+ * @param {number} runs
+ */
+function spreadSentence({ steps, median }, runs) {
+  const share = `${steps.length} of ${runs} run${runs === 1 ? "" : "s"}`;
+  if (median === null) return share;
+  const [first, last] = [Math.min(...steps), Math.max(...steps)];
+  if (first === last) return `${share}, at step ${plain(first)}`;
+  return `${share}, steps ${plain(first)}–${plain(last)}, median ${plain(median)}`;
+}
+
+/**
+ * Dots that would touch are stacked.
+ * @param {number[]} steps
+ * @param {Scale} x
+ */
+function stackDots(steps, x) {
+  let [start, level] = [-Infinity, 0];
+  return [...steps].sort((a, b) => a - b).map((step) => {
+    if (x.at(step) - start < dotPitch) level++;
+    else [start, level] = [x.at(step), 0];
+    return { step, level };
+  });
+}
+
+/**
+ * The dots, their range and their median, over a line at height 0.
+ * @param {RoleSpread} spread
+ * @param {Scale} x
+ * @param {string} color
+ */
+function dotPlot({ steps, median }, x, color) {
+  const plot = svg("g");
+  if (median === null) return { plot, height: 0 };
+  const dots = stackDots(steps, x);
+  const levels = Math.max(...dots.map(({ level }) => level));
+  const rise = clamp(tallestStack / levels, 0, dotPitch);
+  plot.append(line(x.at(dots[0].step), 0, x.at(dots[dots.length - 1].step), 0, color, { "stroke-width": 2 }));
+  plot.append(svg("path", { d: `M${x.at(median)},1l5,8h-10z`, fill: ink }));
+  for (const { step, level } of dots) {
+    const dot = { cx: x.at(step), cy: -7 - level * rise, r: 5, fill: color, stroke: "white" };
+    plot.append(svg("circle", dot, svg("title", {}, `step ${plain(step)}`)));
+  }
+  return { plot, height: 14 + levels * rise };
+}
+
+/**
+ * @param {number} width
+ * @param {ComparisonData} comparison
+ */
+export function drawEmergence(width, { roles, groups }) {
+  const latest = Math.max(...groups.flatMap((group) => group.roles.flatMap(({ steps }) => steps)), 1);
+  const beside = width >= 760; // else each row's words go above it
+  const [left, right] = [beside ? 320 : 8, width - 24];
+  const x = makeScale(roundRange(0, latest * 1.1), [left, right], { whole: true });
+  const rows = svg("g");
+  let y = 0;
+  roles.forEach((role, r) => {
+    const { color } = roleStyle(role);
+    groups.forEach((group, g) => {
+      const words = [text(0, 0, spreadSentence(group.roles[r], group.runs))];
+      if (groups.length > 1) words.unshift(text(0, 0, shortened(group.name, 46), { fill: ink }));
+      if (g === 0) words.unshift(text(0, 0, shortened(role, 36), { ...strong, fill: color, "font-size": 15 }));
+      const { plot, height } = dotPlot(group.roles[r], x, color);
+      const wordsHeight = words.length * lineHeight;
+      const top = y;
+      y += beside ? Math.max(wordsHeight, height) : wordsHeight + height;
+      words.forEach((one, i) => one.setAttribute("y", String((beside ? y - wordsHeight : top) + 8 + i * lineHeight)));
+      plot.setAttribute("transform", `translate(0 ${y})`);
+      rows.append(...words, line(0, y, right, y, rule), plot);
+      y += 16;
+    });
+  });
+  const axis = bottomAxis(x, { left, right, bottom: y }, "step at which the role emerged");
+  return drawing(width, y + 42, rows, axis);
+}

@@ -1,0 +1,47 @@
+// Numbers and tokens as short text.
+
+/** @param {number | null | undefined} value */
+export function fixed(value, digits = 2) {
+  if (typeof value !== "number") return "–";
+  return value.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−");
+}
+
+/** @param {number} value */
+export function signed(value, digits = 2) {
+  const text = fixed(value, digits);
+  return text.startsWith("−") ? text : `+${text}`;
+}
+
+/**
+ * With no more digits than it needs.
+ * @param {number} value
+ */
+export function plain(value) {
+  return value.toLocaleString("en-US", { maximumFractionDigits: 4 }).replace("-", "−");
+}
+
+/**
+ * @param {string} text
+ * @param {number} length
+ */
+export function shortened(text, length) {
+  const characters = Array.from(text);
+  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : text;
+}
+
+/**
+ * @param {string} token
+ * @param {number} length
+ */
+export function tokenLabel(token, length) {
+  return shortened(token.trim() || "␣".repeat(token.length), length);
+}
+
+/**
+ * @param {number} value
+ * @param {number} low
+ * @param {number} high
+ */
+export function clamp(value, low, high) {
+  return Math.max(low, Math.min(high, value));
+}

@@ -1,0 +1,45 @@
+// The roles that were found, and the run's settings.
+import { button, byId, html, reveal } from "./dom.js";
+import { fixed, plain } from "./format.js";
+import { analysis, finalScore, foundRoles, headNames, heads, report } from "./model.js";
+import { roleStyle } from "./palette.js";
+import { chooseHead } from "./view.js";
+
+const maxListedHeads = 6;
+
+/**
+ * A head's name, which opens it.
+ * @param {number} head
+ */
+export function headButton(head) {
+  const open = () => {
+    chooseHead(head);
+    byId("chosen").focus({ preventScroll: true });
+    byId("chosen").scrollIntoView({ block: "nearest" });
+  };
+  return button(headNames[head], open, { class: "head", "aria-label": `Show head ${headNames[head]}` });
+}
+
+/** @param {{role: string, holders: number[]}} found */
+function roleCard({ role, holders }) {
+  const { color, meaning } = roleStyle(role);
+  const best = heads[holders[0]];
+  const facts = [`Best score ${fixed(finalScore(holders[0], role))}`];
+  facts.push(`${role === "syntactic" ? "fixed offset" : "chance"} ${fixed(best.chance[role])}`);
+  if (typeof best.emerged === "number") facts.push(`since step ${plain(best.emerged)}`);
+
+  const listed = holders.length > maxListedHeads ? holders.slice(0, maxListedHeads - 2) : holders;
+  const names = html("span", {}, ...listed.map(headButton));
+  if (listed !== holders) names.append(`and ${holders.length - listed.length} more`);
+  const title = html("div", {}, html("strong", {}, role), names);
+  const text = html("p", {}, `${meaning[0].toUpperCase()}${meaning.slice(1)}.`, html("br"), `${facts.join(", ")}.`);
+  return html("li", { style: `--role: ${color}` }, title, text);
+}
+
+export function showOverview() {
+  byId("roles").append(...foundRoles.map(roleCard));
+  for (const { name, text } of report.settings) {
+    byId("settings").append(html("div", {}, html("dt", {}, name), html("dd", {}, text)));
+  }
+  for (const sentence of analysis.skipped) reveal("skipped").append(html("li", {}, sentence));
+}

@@ -1,0 +1,35 @@
+// Puts the report together. A section stays hidden unless there is something to show in it.
+import { showCircuit } from "./circuit.js";
+import { reveal } from "./dom.js";
+import { showEvidence } from "./evidence.js";
+import { showFilmstrip } from "./filmstrip.js";
+import { showGrid } from "./grid.js";
+import { showMatrix } from "./matrix.js";
+import { foundRoles, heads, samples } from "./model.js";
+import { showOverview } from "./overview.js";
+import { showPassage } from "./passage.js";
+import { showPlayer } from "./player.js";
+import { showAblations, showRelations } from "./tables.js";
+import { showContext, showTraining } from "./training.js";
+import { chooseHead, chooseSample } from "./view.js";
+
+if (samples.length > 0) chooseSample(0);
+if (foundRoles.length > 0) chooseHead(foundRoles[0].holders[0]);
+
+showOverview();
+showFilmstrip();
+showTraining();
+if (heads.length > 0) {
+  reveal("heads");
+  if (samples.length > 0) {
+    showPlayer();
+    showGrid();
+    showMatrix();
+    showPassage();
+  }
+  showEvidence();
+}
+showCircuit();
+showAblations();
+showRelations();
+showContext();

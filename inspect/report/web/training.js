@@ -1,0 +1,105 @@
+// The charts of the loss and of the heads' scores.
+import { lineChart } from "./chart.js";
+import { byId, chooser, reveal } from "./dom.js";
+import { addFigure } from "./figure.js";
+import { fixed } from "./format.js";
+import { analysis, finalScore, headNames, heads, mainRole, report, scoreCurve } from "./model.js";
+import { faint, ink, roleStyle } from "./palette.js";
+import { shownStep, view, watch } from "./view.js";
+
+const maxTags = 8;
+
+/**
+ * @param {string | undefined} chosenRole Without one, each head shows its main role.
+ * @returns {Series[]}
+ */
+function scoreSeries(chosenRole) {
+  const lines = heads.map((_, head) => {
+    const role = chosenRole || mainRole(head);
+    return { head, role, holds: heads[head].roles.includes(role) };
+  });
+  lines.sort((a, b) => Number(b.holds) - Number(a.holds) || finalScore(b.head, b.role) - finalScore(a.head, a.role));
+  return lines.map(({ head, role, holds }, rank) => ({
+    name: `${headNames[head]} ${role}`,
+    points: scoreCurve(head, role),
+    color: holds ? roleStyle(role).color : faint,
+    width: (holds ? 2 : 1) + (head === view.head ? 1 : 0),
+    legend: holds ? role : "without the label",
+    tag: (holds && rank < maxTags) || head === view.head ? headNames[head] : "",
+  }));
+}
+
+/**
+ * A chart over the steps, with the phase change and the slider's step.
+ * @param {HTMLElement} parent
+ * @param {Parameters<typeof addFigure>[1]} about
+ * @param {() => Chart} describe
+ */
+function addStepChart(parent, about, describe) {
+  const logScale = /** @type {HTMLInputElement} */ (byId("log-steps"));
+  const { redraw } = addFigure(parent, about, (width) => {
+    const cursor = shownStep() < report.history.last_step ? shownStep() : undefined;
+    return lineChart(width, { ...describe(), phase: analysis.phase_change, log: logScale.checked, cursor });
+  });
+  logScale.addEventListener("change", redraw);
+  watch(["sample", "frame"], redraw);
+  return redraw;
+}
+
+function addScoreChart() {
+  /** @type {string | undefined} */
+  let role;
+  const roles = report.roles.filter((one) => heads.some((_, head) => scoreCurve(head, one).length > 0));
+  const roleList = chooser("score-role", "for", ["their roles", ...roles], (index) => {
+    role = roles[index - 1];
+    redraw();
+  });
+  const about = { id: "scores", title: "Head scores", controls: [roleList] };
+  const redraw = addStepChart(byId("curves"), about, () => ({
+    series: scoreSeries(role),
+    yName: role ? `${role} score` : "score",
+    yRange: [0, 1],
+  }));
+  watch(["head"], redraw);
+}
+
+export function showTraining() {
+  const { loss, val_loss: validation, loss_levels: levels, steps, last_step: lastStep } = report.history;
+  if (loss.length + validation.length + steps.length === 0) return;
+  reveal("training");
+  const early = analysis.phase_change && analysis.phase_change.end < lastStep / 20;
+  byId("log-steps").toggleAttribute("checked", Boolean(early));
+
+  const series = [
+    { name: "validation", legend: "validation", points: validation, color: ink },
+    { name: "training", legend: "training", points: loss, color: faint, width: 1.5 },
+  ];
+  if (loss.length + validation.length > 0) {
+    addStepChart(byId("curves"), { id: "loss", title: "Loss" }, () => ({ series, levels, yName: "loss (nats)" }));
+  }
+  if (steps.length > 0 && heads.length > 0) addScoreChart();
+}
+
+export function showContext() {
+  const points = report.history.in_context;
+  if (points.length > 1) {
+    const note =
+      "The loss late in the context less the loss early in it, which ends at " +
+      `${fixed(points[points.length - 1][1])}. Below zero, the model gains from what it has read.`;
+    const series = [{ name: "in-context score", points, color: ink }];
+    const about = { id: "in-context", title: "In-context-learning score", note };
+    reveal("context");
+    addStepChart(byId("context-curves"), about, () => ({ series, yName: "loss difference (nats)" }));
+  }
+
+  const losses = analysis.evaluation ? analysis.evaluation.loss_by_position : [];
+  const byPosition = losses.flatMap((value, position) => (value === null ? [] : [[position, value]]));
+  if (byPosition.length > 1) {
+    const about = { id: "position-loss", title: "Loss by position", note: `On ${analysis.measured_on}.` };
+    const series = [{ name: "loss", points: byPosition, color: ink }];
+    reveal("context");
+    addFigure(byId("context-curves"), about, (width) =>
+      lineChart(width, { series, xName: "position", yName: "loss (nats)" }),
+    );
+  }
+}

@@ -1,0 +1,134 @@
+// The types that the modules share. Only the type checker reads this file.
+
+/** @typedef {Record<string, string | number | undefined>} Attributes */
+/** @typedef {Node | string} Child */
+
+// Drawing
+
+/** @typedef {{at: (value: number) => number, ticks: (count: number) => number[]}} Scale */
+/** @typedef {{size: number, levels: Uint8Array}} Pattern By query and key; the attention is (level / 255)². */
+
+/**
+ * @typedef {object} Series
+ * @property {string} name Shown under the pointer.
+ * @property {number[][]} points Each is [x, y].
+ * @property {string} color
+ * @property {number[][]} [band] Each row is [x, low, median, high].
+ * @property {number} [width]
+ * @property {string} [dash]
+ * @property {string} [legend] Series with the same words share an entry.
+ * @property {string} [tag] Shown at the end of the line.
+ */
+
+/**
+ * @typedef {object} Chart
+ * @property {Series[]} series
+ * @property {string} yName
+ * @property {string} [xName]
+ * @property {[number, number]} [yRange]
+ * @property {boolean} [log] For the x axis.
+ * @property {LossLevel[]} [levels]
+ * @property {PhaseChange} [phase]
+ * @property {number} [cursor]
+ */
+
+// The analysis, as `headlight inspect --json` prints it
+
+/**
+ * @typedef {object} HeadEvidence
+ * @property {number} layer
+ * @property {number} head
+ * @property {string} label
+ * @property {string[]} roles
+ * @property {Record<string, number | null>} scores
+ * @property {Record<string, number | null>} chance
+ * @property {Record<string, number[] | null>} interval
+ * @property {Record<string, string>} probe
+ * @property {number | null} idle_sink
+ * @property {boolean} sink_when_idle
+ * @property {number | null} copying
+ * @property {number | null} emerged
+ * @property {{loss: number, accuracy: number}} [ablated]
+ */
+
+/** @typedef {{begin: number, step: number, end: number}} PhaseChange */
+/** @typedef {{from: string, to: string, input: string, effect: number, composition: number}} CircuitLink */
+/** @typedef {{role: string, heads: string[], loss_without: number, accuracy_without: number}} CircuitStage */
+
+/**
+ * @typedef {object} Circuit
+ * @property {string} sentence
+ * @property {number} loss
+ * @property {number} accuracy
+ * @property {CircuitStage[]} stages
+ * @property {CircuitLink[]} links
+ */
+
+/**
+ * @typedef {object} Relation
+ * @property {string} relation
+ * @property {string} query
+ * @property {number} pairs
+ * @property {number} offset
+ * @property {number} baseline
+ * @property {string} best_head
+ * @property {number} best_accuracy
+ */
+
+/**
+ * @typedef {object} Analysis
+ * @property {HeadEvidence[]} heads
+ * @property {string} probe
+ * @property {string} measured_on
+ * @property {string} ablation
+ * @property {{loss: number, accuracy: number | null, loss_by_position: (number | null)[]}} [evaluation]
+ * @property {PhaseChange} [phase_change]
+ * @property {Circuit} [circuit]
+ * @property {Relation[]} [relations]
+ * @property {string[]} skipped
+ */
+
+// From report.cpp
+
+/** @typedef {{name: string, loss: number}} LossLevel */
+/** @typedef {{step: number, levels: string}} Frame Every head's levels, in base 64. */
+/** @typedef {{name: string, tokens: string[], heads: string[], frames: Frame[]}} Sample */
+
+/**
+ * @typedef {object} TrainingHistory
+ * @property {number} last_step
+ * @property {number[][]} loss
+ * @property {number[][]} val_loss
+ * @property {LossLevel[]} loss_levels
+ * @property {number[][]} in_context
+ * @property {number[]} steps Of the probe records.
+ * @property {{labels: string[], scores: (number | null)[][]}[]} tracks For each head; scores by role and record.
+ */
+
+/**
+ * @typedef {object} ReportData
+ * @property {Analysis} analysis
+ * @property {string[]} roles All that were scored, the most telling first.
+ * @property {number} step Of the analysed model.
+ * @property {boolean} causal
+ * @property {TrainingHistory} history
+ * @property {Sample[]} samples
+ * @property {{name: string, text: string}[]} settings
+ */
+
+// From comparison.cpp. Each list called `roles` is in the order of ComparisonData's.
+
+/** @typedef {{band: number[][], steps: number[], median: number | null}} RoleSpread */
+/** @typedef {{name: string, runs: number, loss: number[][], val_loss: number[][], roles: RoleSpread[]}} RunGroup */
+
+/**
+ * @typedef {object} ComparedRun
+ * @property {string} name
+ * @property {string | null} folder Null unless it holds a report.
+ * @property {string} failure
+ * @property {number} steps
+ * @property {number | null} val_loss
+ * @property {({heads: string, score: number, step: number} | null)[]} roles
+ */
+
+/** @typedef {{roles: string[], groups: RunGroup[], runs: ComparedRun[]}} ComparisonData */

@@ -1,0 +1,73 @@
+// What each head attends to, and the label that follows from it.
+#pragma once
+
+#include <headlight/inspect/head.h>
+#include <headlight/inspect/probes.h>
+
+namespace headlight {
+
+// A role says where such a head looks. Its score is the attention on those keys, averaged over the queries
+// that have one:
+//
+//   Role two_back{"two_back", [](auto tokens, Index query, Index key) { return key == query - 2; }};
+struct Role {
+  std::string name;
+  std::function<bool(std::span<const Token> tokens, Index query, Index key)> looks_at;
+  Probe probe;  // empty for the one that the standard roles use
+};
+
+struct Score {
+  std::string role;
+  std::optional<double> value;   // absent when no query counts
+  std::optional<double> chance;  // of a head that attends uniformly; `uniform` has none
+  double low = 0;                // the 95% confidence interval of the value
+  double high = 1;
+  std::string probe;
+
+  bool qualifies() const;  // high enough for its label, and clearly above chance
+};
+
+struct HeadScores {
+  Head head;
+  std::string label;          // a role's name, "mixed" or "none"
+  std::vector<Score> scores;  // shift, current, sink, uniform, duplicate, induction, then any others
+
+  std::optional<double> idle_sink;  // the sink score while nothing has repeated
+  std::optional<double> busy_sink;  // and at the queries whose token has come before
+  std::optional<double> copying;    // these two are filled in by analyze()
+  std::optional<Index> emerged;     // the step since which it has had its label
+
+  const Score* find(std::string_view role) const;  // null if the role was not scored
+  double score(std::string_view role) const;       // 0 if it is absent
+  std::vector<std::string> roles() const;  // the label, the roles behind "mixed", or nothing for "none"
+  bool has_role(std::string_view role) const;
+  bool sinks_only_when_idle() const;
+};
+
+// Applies the labelling rules to a head's scores.
+std::string label_of(const std::vector<Score>& scores);
+
+// Scores the heads of any number of models on one probe. It prepares the probe once, so keep it through a
+// training run. A call records nothing on a tape, and leaves the model's mode and the random stream alone.
+class HeadScorer {
+ public:
+  HeadScorer(const TransformerConfig& config, const Probe& probe, const std::vector<Role>& roles = {});
+
+  std::vector<HeadScores> operator()(Transformer& model) const;
+
+ private:
+  struct Prepared;
+  std::shared_ptr<const Prepared> prepared_;
+};
+
+// On the standard probe, in one call.
+std::vector<HeadScores> score_heads(Transformer& model, const ProbeOptions& options = {},
+                                    const std::vector<Role>& roles = {});
+
+// For patterns from anywhere: [batch, head, query, key] on tokens [batch, position], as the heads of layer 0.
+std::vector<HeadScores> score_patterns(const Tensor& patterns, const Tensor& tokens,
+                                       const std::vector<Role>& roles = {}, bool causal = true);
+
+std::vector<Head> heads_with_role(const std::vector<HeadScores>& heads, std::string_view role);
+
+}  // namespace headlight

@@ -1,0 +1,203 @@
+#include <headlight/autograd/ops.h>
+#include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/syntax.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace headlight {
+namespace {
+
+struct Pair {
+  std::size_t relation = 0;  // an index into the results
+  Index query = 0;
+  Range word;  // the positions at which the strongest key counts as a hit
+};
+
+struct PreparedSequence {
+  std::span<const Token> tokens;  // cut to the context
+  Index first_key = 0;            // past BOS
+  std::vector<Pair> pairs;
+};
+
+// Turns dependencies into queries and keys, and counts each relation's offsets.
+class PairCollector {
+ public:
+  PreparedSequence add(const ParsedSequence& sequence, Index context) {
+    PreparedSequence prepared{
+        std::span(sequence.tokens).first(std::min<std::size_t>(sequence.tokens.size(), context))};
+    if (!sequence.words.empty()) prepared.first_key = sequence.words.front().begin;
+    for (const Dependency& dependency : sequence.dependencies) {
+      const auto [earlier, later] = std::minmax(dependency.head, dependency.dependent);
+      if (earlier < 0 || later >= std::ssize(sequence.words)) {
+        throw InputError(fmt::format("a dependency joins words {} and {}, but its sequence has {}", earlier,
+                                     later, sequence.words.size()));
+      }
+      const Range key = sequence.words[earlier];
+      for (const SyntaxQuery kind : {SyntaxQuery::later_word, SyntaxQuery::predictor}) {
+        // A word is known only at its last token, and predicted just before its first.
+        const bool predicts = kind == SyntaxQuery::predictor;
+        const Index query = (predicts ? sequence.words[later].begin : sequence.words[later].end) - 1;
+        if (query < key.end || query >= std::ssize(prepared.tokens)) continue;
+        const std::size_t relation = index_of(dependency.relation, kind);
+        prepared.pairs.push_back({relation, query, key});
+        count(relation, later - earlier - (predicts ? 1 : 0));
+      }
+    }
+    return prepared;
+  }
+
+  std::vector<RelationScore> relations() && { return std::move(relations_); }
+
+ private:
+  std::size_t index_of(const std::string& relation, SyntaxQuery query) {
+    const auto [entry, added] = indices_.try_emplace({relation, query}, relations_.size());
+    if (added) relations_.push_back({relation, query});
+    return entry->second;
+  }
+
+  void count(std::size_t index, Index offset) {
+    RelationScore& relation = relations_[index];
+    if (++offsets_[{index, offset}] > offsets_[{index, relation.offset}]) relation.offset = offset;
+    relation.baseline = static_cast<double>(offsets_[{index, relation.offset}]) / ++relation.pairs;
+  }
+
+  std::vector<RelationScore> relations_;
+  std::map<std::pair<std::string, SyntaxQuery>, std::size_t> indices_;
+  std::map<std::pair<std::size_t, Index>, Index> offsets_;
+};
+
+// Adds one layer's hits to accuracy[first_head ...].
+void count_hits(const Tensor& seen, std::span<const PreparedSequence> batch, std::size_t first_head,
+                std::vector<RelationScore>& relations) {
+  const Tensor patterns = contiguous(cast(seen, DType::f32));
+  const Index heads = patterns.size(1);
+  const Index length = patterns.size(-1);
+  const float* matrix = patterns.values().data();
+  for (const PreparedSequence& sequence : batch) {
+    for (Index head = 0; head < heads; ++head, matrix += length * length) {
+      for (const Pair& pair : sequence.pairs) {
+        const float* row = matrix + pair.query * length;
+        const Index strongest = std::max_element(row + sequence.first_key, row + length) - row;
+        const bool hit = strongest >= pair.word.begin && strongest < pair.word.end && row[strongest] > 0;
+        if (hit) ++relations[pair.relation].accuracy.at(first_head + head);
+      }
+    }
+  }
+}
+
+// Sequences of one length go together, so that none needs padding.
+std::vector<std::span<const PreparedSequence>> batches_of(std::vector<PreparedSequence>& sequences) {
+  constexpr std::size_t most_tokens = 1024;
+  std::stable_sort(sequences.begin(), sequences.end(),
+                   [](auto& a, auto& b) { return a.tokens.size() > b.tokens.size(); });
+  std::vector<std::span<const PreparedSequence>> batches;
+  for (std::size_t begin = 0, end = 0; begin < sequences.size(); begin = end) {
+    const std::size_t length = sequences[begin].tokens.size();
+    do {
+      ++end;
+    } while (end < sequences.size() && sequences[end].tokens.size() == length &&
+             (end - begin) * length < most_tokens);
+    batches.emplace_back(&sequences[begin], end - begin);
+  }
+  return batches;
+}
+
+Tensor tokens_of(std::span<const PreparedSequence> batch) {
+  std::vector<Token> tokens;
+  for (const PreparedSequence& row : batch) tokens.insert(tokens.end(), row.tokens.begin(), row.tokens.end());
+  return tensor({std::ssize(batch), std::ssize(batch.front().tokens)}, tokens);
+}
+
+}  // namespace
+
+std::size_t RelationScore::best() const {
+  return std::max_element(accuracy.begin(), accuracy.end()) - accuracy.begin();
+}
+
+Score RelationScore::score(std::size_t index) const {
+  const double value = accuracy.at(index);
+  const double margin = 1.96 * std::sqrt(value * (1 - value) / pairs);
+  const char* from = query == SyntaxQuery::predictor ? "predictor" : "later word";
+  return {"syntactic",
+          value,
+          baseline,
+          std::max(value - margin, 0.0),
+          std::min(value + margin, 1.0),
+          fmt::format("{} from the {}", relation, from)};
+}
+
+std::vector<RelationScore> score_syntax(Transformer& model, const std::vector<ParsedSequence>& sequences,
+                                        Index min_pairs) {
+  const detail::Inspecting inspecting(model);
+  const std::vector<Index> layers = detail::layers_with(model, "pattern");
+  if (layers.empty()) return {};
+
+  PairCollector collector;
+  std::vector<PreparedSequence> prepared;
+  prepared.reserve(sequences.size());
+  for (const ParsedSequence& sequence : sequences)
+    prepared.push_back(collector.add(sequence, model.config().context));
+  std::vector<RelationScore> relations = std::move(collector).relations();
+  for (PreparedSequence& sequence : prepared) {
+    std::erase_if(sequence.pairs,
+                  [&](const Pair& pair) { return relations[pair.relation].pairs < min_pairs; });
+  }
+  std::erase_if(prepared, [](const PreparedSequence& sequence) { return sequence.pairs.empty(); });
+
+  std::vector<Head> heads = all_heads(model);
+  std::erase_if(heads,
+                [&](Head head) { return !std::binary_search(layers.begin(), layers.end(), head.layer); });
+  for (RelationScore& relation : relations) {
+    relation.heads = heads;
+    relation.accuracy.resize(heads.size());
+  }
+
+  for (const std::span<const PreparedSequence> batch : batches_of(prepared)) {
+    const Tensor tokens = tokens_of(batch);
+    std::vector<Hook> hooks;
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      hooks.push_back(model.observe(detail::attention_hook(layers[i], "pattern"), [&, i](const Tensor& seen) {
+        detail::check_patterns(seen, tokens, model.config().heads);
+        count_hits(seen, batch, i * model.config().heads, relations);
+      }));
+    }
+    model.residual(tokens);
+  }
+
+  std::erase_if(relations, [&](const RelationScore& relation) { return relation.pairs < min_pairs; });
+  std::map<std::string, Index> frequency;
+  for (RelationScore& relation : relations) {
+    for (double& accuracy : relation.accuracy) accuracy /= relation.pairs;
+    frequency[relation.relation] = std::max(frequency[relation.relation], relation.pairs);
+  }
+  const auto rank = [&](const RelationScore& r) {
+    return std::tuple(-frequency[r.relation], r.relation, r.query);
+  };
+  std::sort(relations.begin(), relations.end(), [&](auto& a, auto& b) { return rank(a) < rank(b); });
+  return relations;
+}
+
+void add_syntactic_scores(std::vector<HeadScores>& heads, const std::vector<RelationScore>& relations) {
+  for (HeadScores& head : heads) {
+    Score best{"syntactic"};
+    double best_margin = -2;
+    for (const RelationScore& relation : relations) {
+      const auto found = std::find(relation.heads.begin(), relation.heads.end(), head.head);
+      if (found == relation.heads.end()) continue;
+      const std::size_t index = found - relation.heads.begin();
+      const double accuracy = relation.accuracy[index];
+      if (accuracy - relation.baseline <= best_margin) continue;
+      best_margin = accuracy - relation.baseline;
+      best = relation.score(index);
+    }
+    std::erase_if(head.scores, [](const Score& score) { return score.role == "syntactic"; });
+    head.scores.push_back(best);
+    head.label = label_of(head.scores);
+  }
+}
+
+}  // namespace headlight

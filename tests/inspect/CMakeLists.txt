@@ -1,0 +1,1 @@
+headlight_tests(inspect headlight_train)

@@ -1,0 +1,348 @@
+"""Drives real reports in headless Chromium.
+
+    /usr/bin/python3 tests/report/browser_test.py build/headlight [unittest's arguments]
+
+It needs Debian's chromium, chromium-driver and python3-selenium, and trains its own runs.
+"""
+
+import json
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+WIDE, NARROW = 1280, 360
+
+
+class PageTest(unittest.TestCase):
+    """Opens the page that make_page() writes, and fails on any console message or request."""
+
+    command = "headlight"
+    folder: Path
+    page: Path
+    browser: webdriver.Chrome
+
+    @classmethod
+    def make_page(cls):
+        raise NotImplementedError
+
+    @classmethod
+    def headlight(cls, *arguments):
+        done = subprocess.run([cls.command, *map(str, arguments)], capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise RuntimeError(f"headlight {arguments} ended with status {done.returncode}:\n{done.stderr}")
+        return done.stdout
+
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = Path(tempfile.mkdtemp())
+        cls.addClassCleanup(shutil.rmtree, cls.folder)
+        cls.page = cls.make_page()
+
+        options = webdriver.ChromeOptions()
+        for flag in (
+            "--headless=new",
+            "--no-sandbox",
+            "--disable-dev-shm-usage",
+            "--disable-gpu",
+        ):
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+        cls.browser = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+        cls.addClassCleanup(cls.browser.quit)
+        downloads = {"behavior": "allow", "downloadPath": str(cls.folder)}
+        cls.browser.execute_cdp_cmd("Browser.setDownloadBehavior", downloads)
+
+    def setUp(self):
+        self.set_width(WIDE)
+        self.browser.get(self.page.as_uri())
+
+    def tearDown(self):
+        self.assertEqual(self.browser.get_log("browser"), [])
+        events = [json.loads(entry["message"])["message"] for entry in self.browser.get_log("performance")]
+        requests = [event["params"] for event in events if event["method"] == "Network.requestWillBeSent"]
+        urls = {r["request"]["url"] for r in requests if r["documentURL"].startswith("file:")}
+        outside = {url for url in urls if not url.startswith(("blob:", "data:"))}
+        self.assertEqual(outside, {self.browser.current_url, self.page.as_uri()})
+
+    def set_width(self, width):
+        screen = {
+            "width": width,
+            "height": 900,
+            "deviceScaleFactor": 1,
+            "mobile": False,
+        }
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+
+    def one(self, selector):
+        return self.browser.find_element(By.CSS_SELECTOR, selector)
+
+    def all(self, selector):
+        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
+        return self.browser.execute_script(script, selector)
+
+    def shown(self, selector):
+        """Scrolls an element clear of the slider, which sticks to the top."""
+        element = self.one(selector)
+        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+        return element
+
+    def wait_for(self, condition):
+        WebDriverWait(self.browser, 60, poll_frequency=0.1).until(lambda _: condition())
+
+    def export(self, figure, kind):
+        file = self.folder / f"{figure}.{kind}"
+        self.shown(f"#{figure} button[aria-label$={kind.upper()}]").click()
+        self.wait_for(lambda: file.exists() and file.stat().st_size > 0)
+        return file.read_bytes()
+
+    def exported_texts(self, figure):
+        root = ElementTree.fromstring(self.export(figure, "svg"))
+        return [element.text for element in root.iter("{http://www.w3.org/2000/svg}text")]
+
+    def figures(self):
+        return [figure.get_attribute("id") for figure in self.all("figure")]
+
+    def check_narrow(self):
+        self.set_width(NARROW)
+        redrawn = "return [...document.querySelectorAll('.stage > svg')].every((e) => e.viewBox.baseVal.width < 360)"
+        self.wait_for(lambda: self.browser.execute_script(redrawn))
+        self.assertLessEqual(
+            self.browser.execute_script("return document.documentElement.scrollWidth"),
+            NARROW,
+        )
+        self.assertNotRegex(
+            self.browser.execute_script("return document.querySelector('main').outerHTML"),
+            "NaN|undefined",
+        )
+
+
+class Toy(PageTest):
+    analysis: dict[str, Any]
+
+    @classmethod
+    def make_page(cls):
+        cls.headlight("train", "--out", cls.folder / "toy")
+        cls.analysis = json.loads(cls.headlight("inspect", cls.folder / "toy", "--json"))
+        return cls.folder / "toy" / "report.html"
+
+    def labels(self):
+        return [cell.get_attribute("aria-label") for cell in self.all("#grid [data-head]")]
+
+    def test_it_is_small_and_opens_with_the_finding(self):
+        self.assertLess(self.page.stat().st_size, 3e6)
+        self.assertRegex(self.one("h1").text, r"induction circuit formed around step \d+")
+        self.assertEqual(
+            self.labels(),
+            [f"head {h['layer']}.{h['head']}, {h['label']}" for h in self.analysis["heads"]],
+        )
+        self.assertEqual(len(self.all("#circuit .link")), len(self.analysis["circuit"]["links"]))
+        self.assertEqual(len(self.all("#ablations tbody tr")), 8)
+        self.assertIn("phase change", " ".join(self.texts("#loss text")))
+
+    def test_the_slider_goes_back_to_before_the_heads_formed(self):
+        picture = self.one("#matrix .pattern").get_attribute("outerHTML")
+        self.one("#step").send_keys(Keys.HOME)
+        self.assertEqual(self.one("#step-name").text, "step 0")
+        self.assertNotRegex(" ".join(self.labels()), "shift|induction")
+        self.assertNotEqual(self.one("#matrix .pattern").get_attribute("outerHTML"), picture)
+        self.assertEqual(len(self.all("#loss .cursor")), 1)
+        self.one("#step").send_keys(Keys.END)
+        self.assertEqual(self.one("#matrix .pattern").get_attribute("outerHTML"), picture)
+
+    def test_play_runs_from_the_start_to_the_end_and_pauses(self):
+        slider, play = self.one("#step"), self.shown("#play")
+        last = slider.get_property("max")
+        play.click()
+        self.wait_for(lambda: slider.get_property("value") not in ("0", last))
+        play.send_keys(Keys.SPACE)
+        paused_at = slider.get_property("value")
+        self.browser.execute_async_script("setTimeout(arguments[0], 1000)")
+        self.assertEqual((slider.get_property("value"), play.text), (paused_at, "Play"))
+        play.send_keys(Keys.ENTER)
+        self.wait_for(lambda: slider.get_property("value") == last)
+        self.assertEqual(play.text, "Play")
+
+    def test_a_head_is_chosen_by_pointer_and_by_keyboard(self):
+        self.shown("#head-1").click()
+        self.assertIn("Head 0.1", self.one("#matrix .name").text)
+        self.assertIn("head 0.1", self.texts("#evidence text"))
+        self.shown("#step").send_keys(Keys.TAB * 3, Keys.DOWN, Keys.RIGHT, Keys.DOWN)
+        self.assertIn("Head 1.2", self.one("#matrix .name").text)
+        self.assertEqual(self.one("#grid [aria-selected=true]").get_attribute("id"), "head-6")
+        listed = self.shown("#ablations .head")
+        listed.send_keys(Keys.ENTER)
+        self.assertIn(f"Head {listed.text}", self.one("#matrix .name").text)
+
+    def test_the_induction_head_shows_its_values(self):
+        # BOS and two copies of ten tokens: query 15 repeats position 5, so it looks at 6.
+        self.shown("#passage [data-position='15']").click()
+        self.assertRegex(self.one("#cell").text, r"^Query 15 .* gives (0\.[5-9]\d|1\.00) to key 6 ")
+        self.one("#matrix .stage").send_keys(Keys.DOWN, Keys.LEFT)
+        self.assertRegex(self.one("#cell").text, r"^Query 16 .* gives 0\.0\d to key 5 ")
+        ActionChains(self.browser).move_to_element_with_offset(self.shown("#matrix .pattern"), 0, 0).perform()
+        self.assertRegex(self.one("#cell").text, r"^Query 10 .* to key 10 ")
+
+    def test_the_charts_follow_their_controls(self):
+        Select(self.one("#score-role")).select_by_visible_text("sink")
+        self.assertIn("sink score", self.texts("#scores text"))
+        self.one("#log-steps").send_keys(Keys.SPACE)
+        self.assertIn("step (log scale)", self.texts("#loss text"))
+
+    def test_every_figure_exports_as_svg_and_png(self):
+        self.assertEqual(len(self.figures()), 11)
+        for figure in self.figures():
+            with self.subTest(figure):
+                self.assertEqual(self.exported_texts(figure), self.texts(f"#{figure} text"))
+                png = self.export(figure, "png")
+                self.assertEqual(png[:4], b"\x89PNG")
+                width, height = struct.unpack(">II", png[16:24])
+                self.assertGreater(width, 3 * self.one(f"#{figure} svg").size["width"])
+                self.assertGreater(len(png), width * height / 100)  # a blank picture packs tighter
+
+    def test_bad_input_is_refused_and_nothing_is_replaced(self):
+        run, page = self.folder / "toy", self.folder / "refused.html"
+        model = (run / "model.h5").read_bytes()
+        for arguments, cause in (
+            (("--out", run / "model.h5"), "is not an .html file"),
+            (("--out", run), "is a folder"),
+            (("--out", run / "missing" / "a.html"), "does not exist"),
+            (("--out", page, "--text", "hello"), "no tokenizer"),
+            (("--out", page, "--tokens", "1,64"), "64"),
+            (("--out", page, "--tokens", ",".join("1" * 65)), "longer than the model's context"),
+        ):
+            with self.assertRaisesRegex(RuntimeError, f"status 2:\n.*{cause}"):
+                self.headlight("report", run, *arguments)
+        self.assertEqual((run / "model.h5").read_bytes(), model)
+        self.assertFalse(page.exists())
+
+    def test_it_fits_a_phone(self):
+        self.check_narrow()
+
+
+class HostileTokens(PageTest):
+    words = (
+        "</script>",
+        "<img/src=x/onerror=alert(1)>",
+        "<!--",
+        "]]>&amp;",
+        "%%data%%",
+        "\x1b[31m",
+        "\ufffe",
+        "語",
+    )
+    title = "<img src=x onerror=alert(1)>"
+
+    @classmethod
+    def make_page(cls):
+        vocabulary = {word: index for index, word in enumerate(cls.words)}
+        tokenizer = {
+            "model": {"type": "WordLevel", "vocab": vocabulary},
+            "pre_tokenizer": {"type": "WhitespaceSplit"},
+        }
+        (cls.folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+        (cls.folder / "text.txt").write_text(" ".join(cls.words * 100), encoding="utf-8")
+        run, page = cls.folder / cls.title, cls.folder / "hostile.html"
+        data = (
+            "--data",
+            cls.folder / "text.txt",
+            "--tokenizer",
+            cls.folder / "tokenizer.json",
+        )
+        shape = ("--layers", 1, "--d-model", 16, "--context", 16, "--steps", 2)
+        cls.headlight("train", "char", "--out", run, *data, *shape)
+        cls.headlight("report", run, "--out", page, "--text", " ".join(cls.words))
+        return page
+
+    def test_they_stay_text_in_the_page_and_in_exports(self):
+        self.assertEqual(self.all("img"), [])
+        self.assertIn(self.title, self.browser.title)
+        self.assertIn(self.title, self.one(".source").text)
+        self.assertEqual(self.texts("#passage text")[:5:2], ["</script>", "<!--", "%%data%%"])
+        self.one("#passage .stage").send_keys(Keys.LEFT * 8, Keys.RIGHT)
+        self.assertIn(self.words[1], self.one("#cell").text)
+        exported = self.exported_texts("passage")
+        for word in ("</script>", "]]>&amp;", "\\x1b[31m", "語"):
+            self.assertIn(word, exported)
+        self.assertEqual(self.export("matrix", "png")[:4], b"\x89PNG")
+
+    def test_another_input_brings_its_own_steps(self):
+        self.assertFalse(self.one("#step").is_displayed())
+        Select(self.one("#sample")).select_by_visible_text("validation data")
+        self.assertTrue(self.one("#step").is_displayed())
+        self.assertEqual(len(self.all("#passage [data-position]")), 16)
+        self.check_narrow()
+
+
+class ManyHeads(PageTest):
+    """12 x 12 heads on the longest text that is shown, with no history."""
+
+    @classmethod
+    def make_page(cls):
+        text = "".join(chr(ord("a") + i * i % 23) for i in range(256))
+        (cls.folder / "text.txt").write_text(text * 11)
+        shape = (
+            "--layers",
+            12,
+            "--heads",
+            12,
+            "--d-model",
+            24,
+            "--d-ff",
+            0,
+            "--context",
+            256,
+        )
+        data = ("--data", cls.folder / "text.txt", "--batch", 1, "--steps", 1)
+        cls.headlight("train", "char", "--out", cls.folder / "run", *data, *shape)
+        model = shutil.copy(cls.folder / "run" / "model.h5", cls.folder)
+        cls.headlight("report", model, "--out", cls.folder / "many.html", "--text", text)
+        return cls.folder / "many.html"
+
+    def test_it_stays_small_and_every_head_can_be_chosen(self):
+        self.assertLess(self.page.stat().st_size, 15e6)
+        self.assertFalse(self.one("#training").is_displayed())
+        self.assertEqual(len(self.all("#grid [data-head]")), 144)
+        self.one("#grid .stage").send_keys(Keys.DOWN * 12, Keys.RIGHT * 12)
+        self.assertIn("Head 11.11", self.one("#matrix .name").text)
+        self.check_narrow()
+
+
+class Sweep(PageTest):
+    @classmethod
+    def make_page(cls):
+        varied = ("--vary", "seed=1,2", "--vary", "heads=2,4")
+        cls.headlight("sweep", "--out", cls.folder / "sweep", "--steps", 400, *varied)
+        return cls.folder / "sweep" / "report.html"
+
+    def test_it_compares_the_runs_and_links_to_their_reports(self):
+        self.assertRegex(self.one("h1").text, r"of 4 runs grew induction heads")
+        self.assertEqual(len(self.all("#runs tbody tr")), 4)
+        self.assertIn("heads=2", self.exported_texts("validation-loss"))
+        held = [cell for cell in self.texts("#runs td") if "from step" in cell]
+        self.assertEqual(len(self.all("#emergence circle")), len(held))
+        self.assertEqual(self.export("emergence", "png")[:4], b"\x89PNG")
+        self.check_narrow()
+        self.shown("#runs a").click()
+        self.assertEqual(len(self.all("#grid [data-head]")), 4)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    PageTest.command = str(Path(sys.argv.pop(1)).resolve())
+    unittest.main()
