@@ -1,0 +1,1 @@
+headlight_tests(hub headlight_train nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+headlight_tests(train headlight_train)

@@ -1,0 +1,57 @@
+#include <headlight/train/detail/task_analysis.h>
+
+#include <headlight/train/detail/run_folder.h>
+#include <headlight/train/detail/settings.h>
+
+namespace headlight::detail {
+namespace {
+
+constexpr Index least_vocabulary = 16;
+constexpr Index scoring_tokens = 2048;
+constexpr Index tokens_for_means = 4096;
+
+bool fits_standard_probe(const TransformerConfig& config) { return config.vocab >= least_vocabulary; }
+
+}  // namespace
+
+Probe scoring_probe(const TransformerConfig& config, const Task& task) {
+  return fits_standard_probe(config) ? repeat_probe(config, {.bos = task.info().bos})
+                                     : validation_probe(task, scoring_tokens);
+}
+
+Analysis analyze_and_report(const std::filesystem::path& file, Transformer& model, const Task* task,
+                            AnalysisOptions analysis, ReportOptions report) {
+  if (task != nullptr) {
+    const TaskInfo& info = task->info();
+    analysis.probes.bos = info.bos;
+    analysis.parsed = info.parses;
+    analysis.validation = validation_probe(*task, tokens_for_means).batches;
+    if (!fits_standard_probe(model.config())) {
+      analysis.input = scoring_probe(model.config(), *task);
+      analysis.parts = default_parts(model);
+      analysis.parts->circuit = false;  // it is traced on the standard probe, and would contradict the labels
+    }
+    report.history.loss_levels = info.loss_levels;
+    if (report.tokenizer == nullptr && info.tokenizer) report.tokenizer = &*info.tokenizer;
+  }
+  report.probes = analysis.probes;
+  Analysis result = analyze(model, analysis);
+  write_report(file, model, result, report);
+  return result;
+}
+
+std::vector<NamedText> listed_settings(RunConfig config) {
+  std::vector<NamedText> listed;
+  for (const Setting& setting : settings_of(config)) {
+    const bool shapes_the_result =
+        setting.group != Setting::Group::model && setting.group != Setting::Group::records;
+    // A page is passed around, so it names files without their folders.
+    const bool is_path = setting.get().starts_with('/');
+    if (shapes_the_result && !setting.get().empty()) {
+      listed.push_back({setting.key, is_path ? name_of(setting.get()) : setting.get()});
+    }
+  }
+  return listed;
+}
+
+}  // namespace headlight::detail

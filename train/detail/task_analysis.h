@@ -1,0 +1,18 @@
+// How a model is probed, given the task that it trains on.
+#pragma once
+
+#include <headlight/inspect/report/report.h>
+#include <headlight/train/config.h>
+
+namespace headlight::detail {
+
+// The standard probe, or validation data where the vocabulary is too small for distinct random tokens.
+Probe scoring_probe(const TransformerConfig& config, const Task& task);
+
+// `task` is null if there is none. Takes the probes, tokenizer and loss levels from it, and writes the page.
+Analysis analyze_and_report(const std::filesystem::path& file, Transformer& model, const Task* task,
+                            AnalysisOptions analysis, ReportOptions report);
+
+std::vector<NamedText> listed_settings(RunConfig config);  // for the end of a report
+
+}  // namespace headlight::detail

@@ -1,0 +1,190 @@
+#include <headlight/train/head_log.h>
+
+#include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/display.h>
+#include <headlight/train/detail/console.h>
+#include <headlight/train/detail/log_file.h>
+#include <headlight/train/detail/run_folder.h>
+#include <headlight/train/detail/task_analysis.h>
+#include <headlight/train/processes.h>
+#include <headlight/train/tensorboard.h>
+
+#include <cmath>
+
+namespace headlight {
+namespace {
+
+constexpr Index small_set_tokens = 1 << 14;  // a validation set up to this is taken whole at every probe
+constexpr Index final_tokens = 1 << 20;
+
+Index validation_tokens(const Task& task) { return task.info().validation_rows * task.info().context; }
+
+std::vector<Batch> validation_sample(const Transformer& model, const Task& task) {
+  if (detail::is_large(model.config())) return validation_probe(task, 1024).batches;
+  return validation_probe(task, validation_tokens(task) <= small_set_tokens ? small_set_tokens : 4096)
+      .batches;
+}
+
+HeadLogOptions for_this_process(HeadLogOptions options) {
+  if (process_rank() != 0) {
+    options.folder.clear();
+    options.tensorboard = false;
+  }
+  if (!options.announce) {
+    options.announce = [](const std::string& line) {
+      if (process_rank() == 0) detail::print_note(line);
+    };
+  }
+  return options;
+}
+
+void add_to_board(TensorBoardWriter& board, const LogLine& line) {
+  const auto add = [&](const std::string& tag, std::optional<double> value) {
+    if (value) board.add_scalar(tag, *value, line.step);
+  };
+  add("loss", line.loss);
+  add("lr", line.lr);
+  add("gradient_norm", line.gradient_norm);
+  add("val_loss", line.val_loss);
+  add("val_accuracy", line.val_accuracy);
+  add("in_context_score", line.in_context_score);
+  for (const HeadScores& head : line.heads) {
+    for (const Score& score : head.scores) add(score.role + "/" + to_string(head.head), score.value);
+  }
+}
+
+}  // namespace
+
+struct HeadLog::State {
+  Transformer& model;
+  Task task;
+  HeadLogOptions options;
+  detail::RunFolder folder{options.folder};
+  HeadScorer scorer{model.config(), detail::scoring_probe(model.config(), task), options.roles};
+  std::vector<Batch> sample = validation_sample(model, task);
+  PatternHistory patterns{model.config(), task};
+  RoleAnnouncer announcer;
+  LogLine last_probe;
+
+  std::optional<detail::LogFile> file;
+  detail::HistoryBuilder in_memory;  // used only without a file
+  std::optional<TensorBoardWriter> board;
+
+  void open_files();
+  std::vector<HeadScores> score_heads() const;
+  void probe(LogLine& line, bool is_last);
+};
+
+void HeadLog::State::open_files() {
+  if (!options.continue_after && !folder.checkpoints().empty())
+    throw InputError(folder.root.string() + " holds a run, whose log would be lost; choose another folder");
+  detail::make_folder(folder.root);
+  if (options.tensorboard) {
+    detail::make_folder(folder.tensorboard());
+    board.emplace(folder.tensorboard());
+  }
+  std::uint64_t kept_bytes = 0;
+  if (options.continue_after && detail::is_present(folder.log())) {
+    kept_bytes = detail::read_log_up_to(folder.log(), *options.continue_after, [&](LogLine line) {
+      if (board) add_to_board(*board, line);
+      if (!line.val_loss) return;
+      announcer.announce({line.step, line.heads, line.in_context_score});
+      last_probe = std::move(line);
+    });
+    if (PatternHistory stored = detail::read_patterns(folder); !stored.tokens().empty())
+      patterns = std::move(stored);
+  }
+  file.emplace(folder.log(), kept_bytes);
+}
+
+std::vector<HeadScores> HeadLog::State::score_heads() const {
+  std::vector<HeadScores> heads = scorer(model);
+  if (!task.info().parses.empty()) add_syntactic_scores(heads, score_syntax(model, task.info().parses));
+  return heads;
+}
+
+void HeadLog::State::probe(LogLine& line, bool is_last) {
+  const bool takes_whole = is_last && validation_tokens(task) > small_set_tokens;
+  const Evaluation validation = !takes_whole ? evaluate(model, sample)
+                                : validation_tokens(task) <= final_tokens
+                                    ? evaluate(model, task)
+                                    : evaluate(model, validation_probe(task, final_tokens).batches);
+  if (!std::isfinite(validation.loss)) throw NonFiniteError("the validation loss is not finite");
+  line.val_loss = validation.loss;
+  line.val_accuracy = validation.accuracy;
+  line.val_targets = validation.targets;
+  line.in_context_score = validation.in_context_score;
+
+  line.heads = score_heads();
+  patterns.record(line.step, model);
+  for (const std::string& news : announcer.announce({line.step, line.heads, line.in_context_score})) {
+    if (line.step > 0) options.announce(news);  // the roles that a pretrained model brings are no news
+  }
+  last_probe = line;
+}
+
+HeadLog::HeadLog(Transformer& model, Task task, HeadLogOptions options)
+    : state_(new State{model, std::move(task), for_this_process(std::move(options))}) {
+  if (!state_->folder.root.empty()) {
+    state_->open_files();
+  } else if (state_->options.tensorboard) {
+    throw InputError("TensorBoard files need a folder; set HeadLogOptions::folder");
+  }
+}
+
+HeadLog::~HeadLog() = default;
+
+void HeadLog::record(Index step, double loss) { (*this)({.step = step, .steps = -1, .loss = loss}); }
+
+void HeadLog::operator()(const Progress& progress) {
+  State& state = *state_;
+  const bool probes = progress.due(state.options.probe_every);
+  if (!probes && !progress.due(state.options.log_every)) return;
+  if (!std::isfinite(progress.loss)) throw NonFiniteError("the loss is not finite");
+
+  LogLine line{.step = progress.step, .loss = progress.loss};
+  if (progress.lr > 0 || progress.gradient_norm > 0) {
+    line.lr = progress.lr;
+    line.gradient_norm = progress.gradient_norm;
+  }
+  if (probes) state.probe(line, progress.step == progress.steps);
+  if (state.board) add_to_board(*state.board, line);
+  if (state.board && probes) state.board->flush();
+  if (state.file) {
+    state.file->append(line);
+  } else {
+    state.in_memory.add(std::move(line));
+  }
+}
+
+const LogLine& HeadLog::last_probe() const { return state_->last_probe; }
+
+std::string HeadLog::table() const { return head_table(state_->score_heads()); }
+
+TrainingHistory HeadLog::history() const {
+  detail::HistoryBuilder builder = state_->in_memory;
+  if (state_->file) read_log(state_->folder.log(), [&](LogLine line) { builder.add(std::move(line)); });
+  TrainingHistory history = std::move(builder).finish();
+  history.patterns = state_->patterns;
+  return history;
+}
+
+void HeadLog::save() {
+  if (!state_->file) return;
+  state_->file->sync();
+  if (state_->board) state_->board->flush();
+  state_->patterns.save(state_->folder.patterns());
+}
+
+Analysis HeadLog::write_report(const std::filesystem::path& file, ReportOptions options) {
+  if (process_rank() != 0) return {};
+  save();
+  options.history = history();
+  if (options.title.empty())
+    options.title = state_->file ? detail::name_of(state_->folder.root) : state_->task.info().name;
+  AnalysisOptions analysis{.roles = state_->options.roles, .history = options.history.probes};
+  return detail::analyze_and_report(file, state_->model, &state_->task, std::move(analysis),
+                                    std::move(options));
+}
+
+}  // namespace headlight

@@ -1,0 +1,17 @@
+// What a Hugging Face model folder holds.
+#pragma once
+
+#include <filesystem>
+
+namespace headlight::detail {
+
+// Follows links, as a cache's snapshots are made of them.
+inline bool has_file(const std::filesystem::path& folder, const char* name) {
+  std::error_code ignored;
+  return std::filesystem::exists(folder / name, ignored);
+}
+
+// "hf download owner/name" if the folder is a snapshot in the cache, and otherwise empty.
+std::string download_command(const std::filesystem::path& folder);
+
+}  // namespace headlight::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <headlight/data/tokenizer.h>
+#include <headlight/nn/config.h>
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace headlight::detail {
+
+// A JSON file of a Hugging Face folder, being read or being written. One call serves both: link() sets the
+// value from the key when reading, and the key from the value when writing. A value that the file cannot
+// express is changed to one that it can, which is how an export finds what does not fit.
+class HubSettings {
+ public:
+  explicit HubSettings(const std::filesystem::path& file);  // to read
+  HubSettings();                                            // to write
+  ~HubSettings();
+
+  // A key that is missing or null reads as `fallback`, which is transformers' default.
+  void link(const char* key, Index& size, Index fallback);  // at least 1
+  void link(const char* key, double& value, double fallback);
+  void link(const char* key, bool& value, bool fallback);
+  void link(const char* key, std::string& value, const char* fallback);
+  void link(const char* key, Activation& value, Activation fallback);  // any but swiglu
+
+  // One id or a list. Ids outside the vocabulary, which are transformers' defaults in small models, are
+  // dropped.
+  void link_tokens(const char* key, std::vector<Token>& tokens, Index vocab);
+
+  // transformers 5 keeps `key` in rope_parameters, and earlier versions `old_key` at the top. Both are
+  // written.
+  void link_rotary(const char* key, const char* old_key, double& value, double fallback);
+  // The same for a count of features, which the file has as a share of the head.
+  void link_rotary_dims(const char* key, const char* old_key, Index& dims, Index head_size, double fallback);
+
+  // Settings that we support at one value only. Reading another is an InputError; nothing is written.
+  void require(const char* key, bool value) const;
+  void require_rotary(const char* key, double value) const;
+  void require_unscaled_rotary() const;
+  void require_absent(const char* key) const;
+
+  // When writing only.
+  void add(const char* key, const std::string& json);
+
+  [[noreturn]] void refuse(const std::string& key, const std::string& reason) const;
+  std::string text() const;
+
+ private:
+  const nlohmann::json* find(const std::string& key) const;  // "a.b" is nested; null if missing or writing
+  std::string rotary_key(const char* key, const char* old_key) const;
+  template <class T>
+  void link_value(const std::string& key, T& value, const T& fallback, const char* expected);
+
+  std::filesystem::path file_;  // empty when writing
+  std::unique_ptr<nlohmann::json> json_;
+};
+
+}  // namespace headlight::detail

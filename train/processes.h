@@ -1,0 +1,22 @@
+// Data parallelism over the processes that mpirun starts. Without mpirun there is one process, and all of
+// this still works. A build without MPI that is started as several processes throws an InputError.
+#pragma once
+
+#include <headlight/nn/module.h>
+#include <headlight/optim/accumulate.h>
+
+namespace headlight {
+
+int process_rank();  // from 0; print and write files on rank 0 only
+int process_count();
+
+// As accumulate_gradients, for a model whose gradients are clear. Every process passes the same whole batch,
+// computes its share of the rows, and ends with the whole batch's gradients and loss.
+double accumulate_across_processes(SequenceLayer& model, const std::vector<Tensor>& parameters,
+                                   const Tensor& tokens, const Tensor& targets,
+                                   AccumulateOptions options = {});
+
+// For a loss of your own: replaces each gradient by its sum over the processes, and returns the summed loss.
+double sum_across_processes(const std::vector<Tensor>& parameters, double loss);
+
+}  // namespace headlight

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <headlight/inspect/analysis.h>
+#include <headlight/train/model_file.h>
+
+namespace headlight {
+
+struct ModelReportOptions {
+  std::string title;
+  std::vector<Token> tokens;  // a sequence of your own to show the patterns on
+};
+
+// Analyses any model and writes its report, with its run's history and validation data where those can still
+// be found. The run may be live.
+Analysis write_model_report(const std::filesystem::path& file, const LoadedModel& model,
+                            const ModelReportOptions& options = {});
+
+}  // namespace headlight

@@ -1,0 +1,15 @@
+// The built-in task that a run's settings name.
+#pragma once
+
+#include <headlight/train/model_file.h>
+
+namespace headlight {
+
+// A text task uses `tokenizer` if one is given, and else the one that the settings name.
+Task make_task(const RunConfig& config, const std::optional<Tokenizer>& tokenizer = std::nullopt);
+
+// The task that a model was trained on. It is an InputError if no run trained the model, if the task was a
+// program's own, or if its data is gone or has changed.
+Task training_task(const LoadedModel& model);
+
+}  // namespace headlight
