@@ -1,0 +1,63 @@
+#include "command.h"
+
+#include <headlight/autograd/error.h>
+#include <headlight/train/detail/parse.h>
+
+namespace headlight::cli {
+
+void parse(const std::string& text, std::string& value) { value = text; }
+
+void parse(const std::string& text, std::filesystem::path& value) {
+  if (text.empty()) throw InputError("expected a path, but got an empty string");
+  value = text;
+}
+
+void parse(const std::string& text, int& value) { value = detail::parse_number<int>(text); }
+void parse(const std::string& text, Index& value) { value = detail::parse_number<Index>(text); }
+void parse(const std::string& text, std::uint64_t& value) {
+  value = detail::parse_number<std::uint64_t>(text);
+}
+void parse(const std::string& text, double& value) { value = detail::parse_number<double>(text); }
+
+void parse(const std::string& text, Precision& value) {
+  if (text != "f32" && text != "bf16") throw InputError("expected f32 or bf16, but got '" + text + "'");
+  value = text == "f32" ? Precision::f32 : Precision::bf16;
+}
+
+void parse(const std::string& text, std::vector<std::int32_t>& values) {
+  values.clear();
+  for (const std::string& item : detail::split_list(text))
+    values.push_back(detail::parse_number<std::int32_t>(item));
+}
+
+Flag& Flags::add(Flag flag) { return flags_.emplace_back(std::move(flag)); }
+
+Flag& Flags::add(std::string name, std::vector<std::string>& values, std::string help) {
+  return add({.name = std::move(name),
+              .help = std::move(help),
+              .accept = [&values](const std::string& text) { values.push_back(text); },
+              .repeatable = true});
+}
+
+Flag& Flags::toggle(std::string name, bool& value, std::string help) {
+  return add(
+      {std::move(name), std::move(help), [&value](const std::string& text) { value = text != "false"; }});
+}
+
+void Flags::model(std::string& model) {
+  add("MODEL", model,
+      "A run folder, a checkpoint, a Hugging Face folder, or a name in the Hugging Face cache")
+      .required = true;
+}
+
+void Flags::threads() {
+  add({"--threads N", "Threads to use (default: all cores); results are the same at any count",
+       [](const std::string& text) { set_threads(detail::parse_number<int>(text)); }});
+}
+
+std::vector<CommandInfo>& commands() {
+  static std::vector<CommandInfo> registered;
+  return registered;
+}
+
+}  // namespace headlight::cli

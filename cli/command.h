@@ -1,0 +1,95 @@
+// A subcommand is one file, which touches no other:
+//
+//   class Eval : public Command {
+//     void declare(Flags& flags) override { flags.model(model_); flags.toggle("--json", json_, "..."); }
+//     void run() override { ... }
+//   };
+//   const Registration<Eval> registration({.name = "eval", .summary = "...", .examples = "..."});
+//
+// Results go to stdout and progress to stderr. An InputError exits with status 2, any other with 1.
+#pragma once
+
+#include <headlight/autograd/runtime.h>
+#include <headlight/autograd/shape.h>
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace headlight::cli {
+
+struct Flag {
+  std::string name;  // "--out DIR" takes a value, "--json" takes none, and "MODEL" is positional
+  std::string help;
+  std::function<void(const std::string& text)> accept;
+  bool required = false;
+  bool repeatable = false;
+  std::string group = "Options";  // its heading in --help
+};
+
+// Each throws an InputError that says what it expected.
+void parse(const std::string& text, std::string& value);
+void parse(const std::string& text, std::filesystem::path& value);
+void parse(const std::string& text, int& value);
+void parse(const std::string& text, Index& value);
+void parse(const std::string& text, std::uint64_t& value);
+void parse(const std::string& text, double& value);
+void parse(const std::string& text, Precision& value);
+void parse(const std::string& text, std::vector<std::int32_t>& values);  // "1,2,3"
+
+template <class T>
+void parse(const std::string& text, std::optional<T>& value) {
+  parse(text, value.emplace());
+}
+
+class Flags {
+ public:
+  // The reference is valid until the next flag is added: flags.add("--out DIR", out_, "...").required = true.
+  template <class T>
+  Flag& add(std::string name, T& value, std::string help) {
+    return add({std::move(name), std::move(help), [&value](const std::string& text) { parse(text, value); }});
+  }
+  Flag& add(std::string name, std::vector<std::string>& values, std::string help);  // may be repeated
+  Flag& add(Flag flag);
+  Flag& toggle(std::string name, bool& value, std::string help);
+
+  void model(std::string& model);  // the required positional MODEL
+  void threads();                  // --threads N, which calls set_threads
+
+  const std::vector<Flag>& all() const { return flags_; }
+
+ private:
+  std::vector<Flag> flags_;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual void declare(Flags& flags) = 0;
+  virtual void run() = 0;
+};
+
+struct CommandInfo {
+  std::string name;
+  std::string summary;   // one line
+  std::string examples;  // the end of its --help
+  std::unique_ptr<Command> (*make)() = nullptr;
+};
+
+std::vector<CommandInfo>& commands();
+
+template <class C>
+struct Registration {
+  explicit Registration(CommandInfo info) {
+    info.make = []() -> std::unique_ptr<Command> { return std::make_unique<C>(); };
+    commands().push_back(std::move(info));
+  }
+};
+
+// Runs the subcommand that the arguments name, or prints the help or the version.
+void dispatch(int argc, char** argv);
+
+}  // namespace headlight::cli

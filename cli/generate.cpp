@@ -1,0 +1,98 @@
+#include "command.h"
+
+#include <headlight/data/text.h>
+#include <headlight/train/generate.h>
+#include <headlight/train/model_file.h>
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <iostream>
+#include <utility>
+
+namespace headlight::cli {
+namespace {
+
+// Line breaks and tabs are the text's layout. Any other control character is shown as an escape.
+void print(std::string_view text) {
+  for (std::size_t end = 0; (end = text.find_first_of("\n\t")) != std::string_view::npos;) {
+    std::cout << printable(text.substr(0, end)) << text[end];
+    text.remove_prefix(end + 1);
+  }
+  if (!(std::cout << printable(text) << std::flush)) throw Error("cannot write to standard output");
+}
+
+// What stands in for an empty prompt.
+Token first_token(const LoadedModel& model) {
+  if (model.bos) return *model.bos;
+  if (const auto newline = model.tokenizer ? model.tokenizer->find("\n") : std::nullopt) return *newline;
+  throw InputError("this model has no token to start a text with; give --prompt or --tokens");
+}
+
+class Generate : public Command {
+  void declare(Flags& flags) override {
+    flags.model(model_);
+    flags.add("--prompt STRING", prompt_, "The text to continue (default: start a new text)");
+    flags.add("--tokens 1,2,3", tokens_, "Token ids to continue; the result is printed as ids too");
+    flags.add("--max-tokens N", options_.max_tokens, "The most tokens to add (default: 200)");
+    flags.add("--temperature X", options_.sampling.temperature,
+              "Higher is more varied; 0 takes the likeliest token (default: 0.8)");
+    flags.add("--top-k N", options_.sampling.top_k, "Draw from the N likeliest tokens only");
+    flags.add("--top-p X", options_.sampling.top_p, "Draw from the likeliest tokens that make up this share");
+    flags.add("--seed N", options_.seed, "Another seed gives another text (default: 0)");
+    flags.toggle("--no-cache", no_cache_, "Recompute every position for each token, to check the KV cache");
+    flags.threads();
+  }
+
+  void run() override {
+    if (!tokens_.empty() && !prompt_.empty()) throw InputError("give --prompt or --tokens, not both");
+    const LoadedModel model = load_model(model_);
+    std::vector<Token> prompt = prompt_.empty() ? tokens_ : model.require_tokenizer().encode(prompt_);
+    if (tokens_.empty() && model.tokenizer) decoder_.emplace(*model.tokenizer);
+    unprinted_ = prompt;
+    if (prompt.empty()) prompt.push_back(first_token(model));
+
+    options_.stop_tokens = model.eos;
+    options_.use_cache = !no_cache_;
+    const auto start = std::chrono::steady_clock::now();
+    const std::vector<Token> added = generate(*model.transformer, prompt, options_, [this](Token token) {
+      unprinted_.push_back(token);
+      print_tokens();
+    });
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    print_tokens();
+    print((decoder_ ? decoder_->finish() : "") + "\n");
+    std::cerr << fmt::format("{} tokens, {:.1f} a second{}\n", added.size(), added.size() / elapsed.count(),
+                             std::ssize(added) < options_.max_tokens ? "; the model ended the text" : "");
+  }
+
+  // The prompt waits for the first new token, so that a refused request prints nothing.
+  void print_tokens() {
+    for (const Token token : std::exchange(unprinted_, {})) {
+      print(decoder_ ? decoder_->push(token)
+                     : (std::exchange(printed_, true) ? "," : "") + std::to_string(token));
+    }
+  }
+
+  std::string model_;
+  std::string prompt_;
+  std::vector<Token> tokens_;
+  GenerateOptions options_;
+  bool no_cache_ = false;
+
+  std::optional<StreamDecoder> decoder_;  // empty to print ids
+  std::vector<Token> unprinted_;
+  bool printed_ = false;
+};
+
+const Registration<Generate> registration(
+    {.name = "generate",
+     .summary = "Continue a prompt, printing the text as it comes",
+     .examples =
+         "Examples:\n"
+         "  headlight generate runs/char --prompt \"ROMEO:\" --max-tokens 500\n"
+         "  headlight generate openai-community/gpt2 --prompt \"Attention is\" --top-p 0.9 --seed 7\n"
+         "  headlight generate runs/toy --tokens 0,5,9,2,7,1,8,3,6,5 --max-tokens 12 --temperature 0"});
+
+}  // namespace
+}  // namespace headlight::cli

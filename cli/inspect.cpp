@@ -1,0 +1,321 @@
+#include <headlight/autograd/ops.h>
+#include <headlight/data/text.h>
+#include <headlight/inspect/activations.h>
+#include <headlight/inspect/json.h>
+#include <headlight/train/detail/console.h>
+#include <headlight/train/detail/task_analysis.h>
+#include <headlight/train/log.h>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "inspect_shared.h"
+
+namespace headlight::cli {
+namespace {
+
+struct PartFlag {
+  const char* name;
+  bool AnalysisParts::*part;
+  const char* help;
+};
+
+constexpr std::array<PartFlag, 8> part_flags = {{
+    {"--circuit", &AnalysisParts::circuit,
+     "Find the induction circuit and test it (default up to 20M parameters)"},
+    {"--effects", &AnalysisParts::effects, "Ablate each head in turn (default up to 20M parameters)"},
+    {"--importance", &AnalysisParts::importance, "Rank all the heads by one backward pass"},
+    {"--composition", &AnalysisParts::composition,
+     "Q-, K- and V-composition of the weights, against random ones"},
+    {"--attribution", &AnalysisParts::attribution, "Each head's and layer's direct share of the right logit"},
+    {"--lens", &AnalysisParts::lens, "What the model would predict after each layer"},
+    {"--patching", &AnalysisParts::patching,
+     "Patch clean activations into a corrupted run, by head and position"},
+    {"--paths", &AnalysisParts::paths,
+     "Patch the direct paths into --head, or into the heads that matter most"},
+}};
+
+std::vector<std::string> split_at_commas(const std::string& list) {
+  std::vector<std::string> items(1);
+  for (const char c : list) {
+    if (c == ',') {
+      items.emplace_back();
+    } else if (c != ' ') {
+      items.back() += c;
+    }
+  }
+  return items;
+}
+
+// A sequence that is given either as text or as ids.
+struct SequenceFlags {
+  bool given() const { return text || ids; }
+
+  std::vector<Token> tokens(const LoadedModel& model, const char* names) const {
+    if (text && ids) throw InputError(fmt::format("give only one of {}", names));
+    return text ? model.require_tokenizer().encode(*text) : ids.value_or(std::vector<Token>());
+  }
+
+  std::optional<std::string> text;
+  std::optional<std::vector<Token>> ids;
+};
+
+bool is_treebank(const std::filesystem::path& file) {
+  std::string name = file.filename().string();
+  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return name.ends_with(".conllu") || name.ends_with(".conll") || name.ends_with(".conllu.txt");
+}
+
+// A dump has one length.
+Tensor longest_rows(const Probe& probe) {
+  Index length = 0;
+  for (const Batch& batch : probe.batches) length = std::max(length, batch.tokens.size(1));
+  std::vector<Tensor> rows;
+  for (const Batch& batch : probe.batches) {
+    if (batch.tokens.size(1) == length) rows.push_back(batch.tokens);
+  }
+  return concat(rows, 0);
+}
+
+Analysis analyze_with_progress(Transformer& model, AnalysisOptions options) {
+  if (isatty(STDERR_FILENO) == 0) return analyze(model, options);
+  struct StatusLine {
+    ~StatusLine() { std::fputs("\r\x1b[K", stderr); }
+  } const status_line;
+  options.on_progress = [](std::string_view part) { fmt::print(stderr, "\r\x1b[K{} ...", part); };
+  return analyze(model, options);
+}
+
+class Inspect : public Command {
+  void declare(Flags& flags) override {
+    flags.model(model_);
+    flags.add("--text STRING", input_.text, "Run this text, exactly as given (default: the standard probe)");
+    flags.add("--tokens 1,2,3", input_.ids, "Run these token ids; needs no tokenizer");
+    data_.declare(flags, "Run a sample of this text or token file, or score syntax on a .conllu treebank");
+    flags.add("--sample N", sample_,
+              "How many tokens of --data or of the validation set to run (default: 4096)");
+    flags.add("--head L.H", head_, "Show this head: its scores, a heat map and its weights");
+    ablation_.declare(flags);
+    flags.add("--dump FILE.h5", dump_, "Write the tokens, the logits and the activations to an HDF5 file");
+    flags.add("--hooks NAME,NAME", hooks_, "Dump only these, such as hook_pattern or 'blocks.0.*'");
+    flags.add("--rows N", rows_, "Shorten longer tables to N rows; 0 keeps every row (default: 24)");
+    flags.toggle("--json", json_, "Print JSON");
+    flags.threads();
+
+    for (const PartFlag& flag : part_flags)
+      flags.toggle(flag.name, asked_.*flag.part, flag.help).group = "Analyses";
+    flags.toggle("--all", all_, "Every analysis above").group = "Analyses";
+    flags.toggle("--scores-only", scores_only_, "No analysis but those that are named").group = "Analyses";
+
+    const char* const patching = "Patching your own input";
+    flags.add("--corrupt STRING", corrupted_.text, "The corrupted text, of as many tokens").group = patching;
+    flags.add("--corrupt-tokens 1,2,3", corrupted_.ids, "The same, as ids").group = patching;
+    flags
+        .add("--answer STRING", answer_.text,
+             "The one token that should follow; every loss is then on it alone")
+        .group = patching;
+    flags.add("--answer-token N", answer_.ids, "The same, as an id").group = patching;
+
+    flags.add("--periods 25,50", periods_, "The lengths of the standard probe's repeats").group = "Probes";
+    flags.add("--sequences N", options_.probes.sequences, "How many sequences of each period").group =
+        "Probes";
+    flags.add("--seed N", options_.probes.seed, "The standard probe's seed (default: 0)").group = "Probes";
+    flags.add("--min-pairs N", options_.min_pairs, "Leave out relations with fewer pairs (default: 100)")
+        .group = "Probes";
+  }
+
+  void run() override {
+    check_flags();
+    const LoadedModel model = load_model(model_);
+    Transformer& transformer = *model.transformer;
+    const std::vector<std::string> hooks =
+        hooks_ ? select_hooks(transformer, split_at_commas(*hooks_)) : std::vector<std::string>();
+    choose_heads(transformer);
+    read_input(model);
+    choose_parts(transformer);
+    read_run(model);
+
+    const Analysis analysis = analyze_with_progress(transformer, options_);
+    const Ablation ablation(transformer, analysis.ablated, analysis.means);
+    if (dump_) dump(transformer, *dump_, hooks);
+    fmt::print("{}", json_ ? to_json(analysis) + "\n" : text(model, analysis));
+  }
+
+  void check_flags() const {
+    if (input_.given() && data_.file) throw InputError("give only one of --text, --tokens and --data");
+    if (!data_.file && (data_.context || !data_.field.empty()))
+      throw InputError("--context and --field need --data");
+    if ((corrupted_.given() || answer_.given()) && !input_.given()) {
+      throw InputError("--corrupt and --answer go with an input of your own; add --text or --tokens");
+    }
+    if ((asked_.patching || asked_.paths) && input_.given() && !corrupted_.given()) {
+      throw InputError(
+          "patching your own input needs a corrupted one of as many tokens; add --corrupt or "
+          "--corrupt-tokens");
+    }
+    if (hooks_ && !dump_) throw InputError("--hooks chooses what --dump writes; add --dump FILE.h5");
+    if (sample_ < 1 || options_.min_pairs < 1)
+      throw InputError("--sample and --min-pairs must be at least 1");
+    if (rows_ < 0) throw InputError("--rows cannot be negative");
+  }
+
+  void choose_heads(const Transformer& model) {
+    options_.ablate = ablation_.heads(model);
+    options_.zero_ablation = ablation_.zero;
+    if (!head_) return;
+    const std::vector<Head> heads = parse_heads(model, *head_);
+    if (heads.size() != 1)
+      throw InputError("--head takes one head, as in --head " + to_string(heads.front()));
+    options_.focus = heads.front();
+  }
+
+  void read_input(const LoadedModel& model) {
+    const TransformerConfig& config = model.transformer->config();
+    options_.probes.bos = model.bos;
+    options_.probes.periods.assign(periods_.begin(), periods_.end());
+    if (input_.given()) {
+      options_.input = sequence_probe(config, input_.tokens(model, "--text and --tokens"),
+                                      input_.text ? "the given text" : "the given tokens");
+    } else if (data_.file && is_treebank(*data_.file)) {
+      read_treebank(model, *data_.file);
+    } else if (data_.file) {
+      options_.input = validation_probe(data_.task(model), sample_, data_.file->filename().string());
+    }
+    if (corrupted_.given()) {
+      options_.corrupted = sequence_probe(config, corrupted_.tokens(model, "--corrupt and --corrupt-tokens"))
+                               .batches.front()
+                               .tokens;
+    }
+    if (answer_.given()) {
+      const std::vector<Token> answer = answer_.tokens(model, "--answer and --answer-token");
+      if (answer.size() != 1)
+        throw InputError(fmt::format("the answer must be one token, not {}", answer.size()));
+      options_.answer = answer.front();
+    }
+  }
+
+  // A treebank is not written for one vocabulary, so sentences that the model cannot spell are left out.
+  void read_treebank(const LoadedModel& model, const std::filesystem::path& file) {
+    const std::vector<Sentence> sentences = read_conllu(file);
+    const Tokenizer& tokenizer = model.require_tokenizer();
+    std::string first_problem;
+    for (const Sentence& sentence : sentences) {
+      try {
+        options_.parsed.push_back(tokenize(sentence, tokenizer, model.bos));
+      } catch (const InputError& error) {
+        if (first_problem.empty()) first_problem = error.what();
+      }
+    }
+    if (options_.parsed.empty()) {
+      throw InputError(fmt::format("{} has no sentence that this model can read: {}", excerpt(file.string()),
+                                   first_problem));
+    }
+    if (!first_problem.empty()) {
+      detail::print_warning(fmt::format("left out {} of {} sentences; in the first, {}",
+                                        sentences.size() - options_.parsed.size(), sentences.size(),
+                                        first_problem));
+    }
+  }
+
+  void choose_parts(const Transformer& model) {
+    AnalysisParts parts = scores_only_ ? AnalysisParts{} : default_parts(model);
+    if (head_) parts.circuit = parts.effects = false;
+    if (!options_.input.batches.empty()) parts.circuit = false;  // it would be about another input
+    for (const PartFlag& flag : part_flags) parts.*flag.part |= all_ || asked_.*flag.part;
+    parts.patching |= corrupted_.given() && !parts.paths;
+    parts.loss |= input_.given() && !scores_only_;
+    options_.parts = parts;
+  }
+
+  void read_run(const LoadedModel& model) {
+    if (const std::optional<Task> task = task_if_any(model)) {
+      options_.validation = validation_probe(*task, sample_).batches;
+      if (!input_.given() && !data_.file) {
+        options_.parsed = task->info().parses;
+        // A run whose vocabulary is too small for the standard probe is scored as its log was.
+        const Probe logged = detail::scoring_probe(model.transformer->config(), *task);
+        if (periods_.empty() && logged.name != repeat_probe(model.transformer->config()).name)
+          options_.input = logged;
+      }
+    }
+    if (model.run_folder.empty() || !options_.ablate.empty()) return;
+    try {
+      options_.history = read_history(model.run_folder).probes;
+      std::erase_if(options_.history, [&](const ProbeRecord& record) { return record.step > model.step; });
+    } catch (const InputError& error) {
+      detail::print_warning(fmt::format("the steps at which roles emerged are left out: {}", error.what()));
+    }
+  }
+
+  Probe shown_input(const Transformer& model) const {
+    Probe probe =
+        options_.input.batches.empty() ? repeat_probe(model.config(), options_.probes) : options_.input;
+    if (probe.batches.empty())
+      throw InputError("this model is too small for the standard probe; give --tokens");
+    return probe;
+  }
+
+  void dump(Transformer& model, const std::filesystem::path& file,
+            const std::vector<std::string>& hooks) const {
+    dump_activations(model, longest_rows(shown_input(model)), file, hooks);
+    fmt::print(stderr, "wrote {}\n", printable(file.string()));
+  }
+
+  std::string text(const LoadedModel& model, const Analysis& analysis) const {
+    DisplayOptions display = display_options(model);
+    display.rows = rows_;
+    if (!options_.focus) return to_text(analysis, display);
+
+    const Head head = *options_.focus;
+    Transformer& transformer = *model.transformer;
+    const auto tokens = select(shown_input(transformer).batches.front().tokens, 0, 0).to_vector<Token>();
+    std::string text;
+    for (const HeadScores& scores : analysis.heads) {
+      if (scores.head == head) text += head_details(scores, display) + "\n";
+    }
+    for (const HeadPattern& pattern : attention_patterns(transformer, tokens, {head})) {
+      text += heat_map(pattern.pattern, tokens, display) + "\n";
+    }
+    if (transformer.attention(head.layer) != nullptr)
+      text += circuit_table(transformer, head, tokens, display);
+    display.head_table = false;
+    const std::string rest = to_text(analysis, display);
+    return rest.empty() ? text : text + "\n" + rest;
+  }
+
+  std::string model_;
+  SequenceFlags input_;
+  SequenceFlags corrupted_;
+  SequenceFlags answer_;
+  DataFlags data_;
+  Index sample_ = 4096;
+  std::optional<std::string> head_;
+  AblationFlags ablation_;
+  std::optional<std::filesystem::path> dump_;
+  std::optional<std::string> hooks_;
+  Index rows_ = DisplayOptions().rows;
+  bool json_ = false;
+  AnalysisParts asked_;
+  bool all_ = false;
+  bool scores_only_ = false;
+  std::vector<Token> periods_;
+  AnalysisOptions options_;
+};
+
+const Registration<Inspect> registration({
+    .name = "inspect",
+    .summary = "Label a model's heads, and find out what they do",
+    .examples = "Examples:\n"
+                "  headlight inspect runs/toy\n"
+                "  headlight inspect runs/toy --head 1.0\n"
+                "  headlight inspect runs/toy --ablate 0.2 --attribution\n"
+                "  headlight inspect runs/toy --tokens 0,5,9,5 --dump run.h5 --hooks hook_pattern\n"
+                "  headlight inspect openai-community/gpt2 --data treebank.conllu\n"
+                "  headlight inspect openai-community/gpt2 --text 'Rome is in' --corrupt 'Oslo is in'",
+});
+
+}  // namespace
+}  // namespace headlight::cli

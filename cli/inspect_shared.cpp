@@ -1,0 +1,72 @@
+#include "inspect_shared.h"
+
+#include <headlight/data/tasks.h>
+#include <headlight/data/text.h>
+#include <headlight/train/detail/console.h>
+#include <headlight/train/task.h>
+
+#include <fmt/core.h>
+
+namespace headlight::cli {
+
+void AblationFlags::declare(Flags& flags) {
+  flags.add({.name = "--ablate L.H,L.H",
+             .help = "Take these heads out first; 1.* is a whole layer",
+             .accept = [this](const std::string& more) { list = list ? *list + "," + more : more; },
+             .repeatable = true});
+  flags.add({"--ablation mean|zero", "What stands in for an ablated head (default: mean)",
+             [this](const std::string& kind) {
+               if (kind != "mean" && kind != "zero")
+                 throw InputError("expected mean or zero, not " + excerpt(kind));
+               zero = kind == "zero";
+             }});
+}
+
+std::vector<Head> AblationFlags::heads(const Transformer& model) const {
+  return list ? parse_heads(model, *list) : std::vector<Head>();
+}
+
+void DataFlags::declare(Flags& flags, const std::string& help) {
+  flags.add("--data FILE", file, help);
+  flags.add("--context N", context, "Cut --data into windows of N tokens (default: the model's context)");
+  flags.add("--field NAME", field, "The JSON Lines field or HDF5 dataset of --data");
+}
+
+Task DataFlags::task(const LoadedModel& model) const {
+  const TransformerConfig& config = model.transformer->config();
+  const Index window = context.value_or(config.context);
+  if (window < 1 || window > config.context) {
+    throw InputError(fmt::format("--context must be from 1 to the model's context of {}", config.context));
+  }
+  FileOptions options{.context = window, .tokenizer = model.tokenizer, .validation_share = 1, .field = field};
+  // Without the model's own tokenizer, a text's characters would be given unrelated ids.
+  if (!model.tokenizer) {
+    Task task = file_task(file.value_or(""), options);
+    if (task.info().tokenizer)
+      throw InputError("this model has no tokenizer, so --data must hold token ids, not text");
+    if (task.info().vocabulary <= config.vocab) return task;
+  }
+  options.vocabulary = config.vocab;
+  return file_task(file.value_or(""), options);
+}
+
+std::optional<Task> task_if_any(const LoadedModel& model) {
+  if (!model.run) return std::nullopt;
+  try {
+    return training_task(model);
+  } catch (const InputError& error) {
+    detail::print_warning(
+        fmt::format("the standard probe stands in for the run's validation data: {}", error.what()));
+    return std::nullopt;
+  }
+}
+
+DisplayOptions display_options(const LoadedModel& model) {
+  DisplayOptions options{.color = detail::color_wanted(stdout), .width = detail::terminal_width(stdout)};
+  if (model.tokenizer) {
+    options.token_text = [tokenizer = *model.tokenizer](Token token) { return tokenizer.display(token); };
+  }
+  return options;
+}
+
+}  // namespace headlight::cli

@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+#include <headlight/data/text.h>
+#include <headlight/train/report.h>
+
+#include "command.h"
+
+namespace headlight::cli {
+namespace {
+
+class Report : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.model(model_);
+    flags.add("--out FILE.html", out_, "The page to write").required = true;
+    flags.add("--text STRING", text_, "Also show the patterns on this text");
+    flags.add("--tokens 1,2,3", tokens_, "Or on these token ids; needs no tokenizer");
+    flags.threads();
+  }
+
+  void run() override {
+    if (text_ && !tokens_.empty()) throw InputError("give --text or --tokens, not both");
+    check_destination();
+    LoadedModel model = load_model(model_);
+    if (text_) tokens_ = model.require_tokenizer().encode(*text_);
+    // Refuses a bad input before the analysis.
+    if (text_ || !tokens_.empty()) sequence_probe(model.transformer->config(), tokens_);
+    write_model_report(out_, model, {.title = model.run_folder.empty() ? model_ : "", .tokens = tokens_});
+    fmt::print("{}\n", printable(out_.string()));
+  }
+
+ private:
+  // The analysis of a large model takes a while, and a slip of the hand must not replace the model itself.
+  void check_destination() const {
+    const std::string name = printable(out_.string());
+    const auto folder = std::filesystem::absolute(out_.empty() ? "." : out_).parent_path();
+    if (out_.empty() || std::filesystem::is_directory(out_)) {
+      throw InputError(fmt::format("--out {} is a folder; name a file, such as report.html", name));
+    }
+    if (!std::filesystem::is_directory(folder)) {
+      throw InputError(fmt::format("--out {} is in a folder that does not exist; create it first", name));
+    }
+    if (std::filesystem::is_regular_file(out_) && out_.extension() != ".html" && out_.extension() != ".htm") {
+      throw InputError(fmt::format("--out {} exists and is not an .html file; choose another name", name));
+    }
+  }
+
+  std::string model_;
+  std::filesystem::path out_;
+  std::optional<std::string> text_;
+  std::vector<Token> tokens_;
+};
+
+const Registration<Report> registration({
+    .name = "report",
+    .summary = "Write one offline HTML page about a model's heads",
+    .examples = "Examples:\n"
+                "  headlight report runs/toy --out toy.html\n"
+                "  headlight report openai-community/gpt2 --out gpt2.html --text \"Mr Ash met Mr Ash\"\n",
+});
+
+}  // namespace
+}  // namespace headlight::cli

@@ -1,0 +1,109 @@
+#include "settings_flags.h"
+
+#include <headlight/train/detail/settings.h>
+#include <headlight/train/model_file.h>
+#include <headlight/train/run.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace headlight::cli {
+namespace {
+
+using detail::Setting;
+
+const char* heading(Setting::Group group) {
+  constexpr std::array headings = {"Model", "Data", "Starting point", "Training", "Optimizer", "Records"};
+  return headings.at(static_cast<std::size_t>(group));
+}
+
+std::string flag_name(std::string key) {
+  std::replace(key.begin(), key.end(), '_', '-');
+  return "--" + key;
+}
+
+// A model that is fine-tuned brings its own shape, so a flag that asks for another would be silently lost.
+void check_shape_is_kept(const RunConfig& config, const std::vector<SettingChange>& changes) {
+  RunConfig source = config;
+  source.model = load_model_settings(config.from).model;
+  for (const detail::Difference& difference : detail::differences(source, config)) {
+    const auto sets_it = [&](const SettingChange& change) { return change.key == difference.key; };
+    const bool is_shorter_row = difference.key == "context" && config.model.context < source.model.context;
+    if (difference.key != "dropout" && !is_shorter_row &&
+        std::any_of(changes.begin(), changes.end(), sets_it)) {
+      throw InputError(fmt::format("{} is {}, but {} has {}; a fine-tuned model keeps its shape",
+                                   flag_name(difference.key), difference.second, config.from,
+                                   difference.first));
+    }
+  }
+}
+
+}  // namespace
+
+void SettingsFlags::declare(Flags& flags, Scope scope) {
+  flags.add("--config FILE", file_,
+            "A JSON file of settings, such as a run's config.json; flags override it");
+  RunConfig defaults;
+  for (const Setting& setting : detail::settings_of(defaults)) {
+    const bool affects_size = setting.group == Setting::Group::model ||
+                              setting.group == Setting::Group::data || setting.key == "batch" ||
+                              setting.key == "micro_batch" || setting.key == "optimizer";
+    if (scope == Scope::shape && !affects_size) continue;
+    const bool adds_up = setting.key == "ablate" || setting.key == "freeze";
+    const auto accept = [this, adds_up, key = setting.key](std::string value) {
+      if (adds_up && !given(key).empty()) value.insert(0, given(key) + ",");
+      std::erase_if(changes_, [&](const SettingChange& earlier) { return earlier.key == key; });
+      RunConfig scratch;
+      detail::find_setting(detail::settings_of(scratch), key).set(value);
+      changes_.push_back({key, value});
+    };
+    const bool takes_value = setting.kind != Setting::Kind::boolean;
+    flags.add({.name = flag_name(setting.key) + (takes_value ? " " + setting.placeholder : ""),
+               .help = setting.help + (takes_value ? "" : " (=false turns it off)"),
+               .accept = accept,
+               .repeatable = adds_up,
+               .group = heading(setting.group)});
+  }
+}
+
+std::string SettingsFlags::given(const std::string& key) const {
+  for (const SettingChange& change : changes_) {
+    if (change.key == key) return change.value;
+  }
+  return "";
+}
+
+RunConfig SettingsFlags::base() const {
+  if (!given("fork").empty()) {
+    if (!preset.empty())
+      throw InputError("a fork takes its settings from its checkpoint, so it takes no preset");
+    return fork_config(given("fork"));
+  }
+  if (!preset.empty()) return headlight::preset(preset);
+  const bool has_data = !given("data").empty();
+  if (!given("from").empty()) {
+    RunConfig config = has_data ? headlight::preset("fine-tune")
+                                : load_model(given("from")).run.value_or(headlight::preset("fine-tune"));
+    config.fork = config.freeze = config.ablate = "";
+    return config;
+  }
+  return headlight::preset(has_data ? "char" : "induction");
+}
+
+RunConfig SettingsFlags::config() const { return config(base()); }
+
+RunConfig SettingsFlags::config(const RunConfig& base) const {
+  RunConfig config = file_.empty() ? base : read_config(file_, base);
+  detail::apply_changes(config, changes_);
+  if (!config.from.empty()) check_shape_is_kept(config, changes_);
+  return config;
+}
+
+std::string preset_help() {
+  std::string names;
+  for (const std::string& name : preset_names()) names += (names.empty() ? "" : ", ") + name;
+  return names + " (default: induction, or char with --data)";
+}
+
+}  // namespace headlight::cli

@@ -1,0 +1,74 @@
+#include "settings_flags.h"
+
+#include <headlight/data/text.h>
+#include <headlight/train/processes.h>
+#include <headlight/train/sweep.h>
+
+#include <fmt/core.h>
+
+#include <iostream>
+
+namespace headlight::cli {
+namespace {
+
+class SweepCommand : public Command {
+  void declare(Flags& flags) override {
+    flags.add("PRESET", settings_.preset, preset_help());
+    flags.add("--out DIR", out_, "The sweep's folder; the same command again does what is left");
+    flags.add({.name = "--vary KEY=A,B,C",
+               .help = "A setting and its values, or a range such as seed=1..20; repeat it for a grid",
+               .accept = [this](const std::string& text) { vary_.push_back(parse_variation(text)); },
+               .repeatable = true});
+    flags.add("--resume DIR", resume_, "Continue the sweep in this folder; with --steps, extend its runs");
+    flags.add("--jobs N", options_.jobs, "Runs at once (default: one for each thread)");
+    flags.threads();
+    flags.toggle("--quiet", options_.run.quiet, "Print no progress");
+    settings_.declare(flags);
+  }
+
+  Sweep wanted() const {
+    if (resume_.empty()) {
+      if (out_.empty()) throw InputError("give --out DIR for a new sweep, or --resume DIR to continue one");
+      return {settings_.config(), vary_};
+    }
+    if (settings_.has_base() || !vary_.empty() || (!out_.empty() && out_ != resume_)) {
+      throw InputError(
+          "--resume keeps the sweep's own folder and grid; to add values, repeat its first command with "
+          "them");
+    }
+    const Sweep earlier = read_sweep(resume_);
+    return {settings_.config(earlier.base), earlier.vary};
+  }
+
+  void run() override {
+    const std::filesystem::path folder = resume_.empty() ? out_ : resume_;
+    const SweepResult result = run_sweep(folder, wanted(), options_);
+    if (process_rank() != 0) return;
+    std::cout << result.table << "\nresults: " << printable((folder / "results.csv").string())
+              << "\nreport: " << printable((folder / "report.html").string()) << std::endl;
+    const Index runs = result.finished + result.failed + result.unfinished;
+    if (result.unfinished > 0) {
+      throw Error(fmt::format("{} of {} runs are unfinished; continue with `headlight sweep --resume {}`",
+                              result.unfinished, runs, folder.string()));
+    }
+    if (result.failed > 0)
+      throw Error(fmt::format("{} of {} runs failed; results.csv says why", result.failed, runs));
+  }
+
+  SettingsFlags settings_;
+  std::vector<Variation> vary_;
+  std::filesystem::path out_;
+  std::filesystem::path resume_;
+  SweepOptions options_;
+};
+
+const Registration<SweepCommand> registration(
+    {.name = "sweep",
+     .summary = "Train a grid of runs side by side, and compare them",
+     .examples = R"(Examples:
+  headlight sweep --out runs/seeds --vary seed=1..20
+  headlight sweep --out runs/heads --vary heads=1,2,4 --vary seed=1,2,3
+  mpirun -n 8 headlight sweep char --data book.txt --out runs/rates --vary lr=1e-3,3e-3 --vary seed=1..4)"});
+
+}  // namespace
+}  // namespace headlight::cli

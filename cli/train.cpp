@@ -1,0 +1,78 @@
+#include "settings_flags.h"
+
+#include <headlight/data/text.h>
+#include <headlight/train/detail/console.h>
+#include <headlight/train/processes.h>
+#include <headlight/train/run.h>
+
+#include <fmt/core.h>
+
+#include <iostream>
+
+namespace headlight::cli {
+namespace {
+
+class Train : public Command {
+  void declare(Flags& flags) override {
+    flags.add("PRESET", settings_.preset, preset_help());
+    flags.add("--out DIR", out_, "The folder for a new run");
+    flags.add("--resume DIR", resume_, "Continue this run; with --steps, extend it");
+    flags.toggle("--overwrite", options_.overwrite, "Replace an earlier run in --out");
+    flags.threads();
+    flags.toggle("--profile", options_.profile, "Print the time and GFLOP/s of each op");
+    flags.toggle("--quiet", options_.quiet, "Print no progress");
+    settings_.declare(flags);
+  }
+
+  Run open() const {
+    if (resume_.empty()) {
+      if (out_.empty()) throw InputError("give --out DIR for a new run, or --resume DIR to continue one");
+      return {out_, settings_.config(), options_};
+    }
+    if (settings_.has_base() || options_.overwrite || (!out_.empty() && out_ != resume_)) {
+      throw InputError(
+          "--resume keeps the run's own folder and settings; to change those, start a new run with --fork");
+    }
+    return Run::resume(resume_, options_, settings_.changes());
+  }
+
+  void run() override {
+    const std::filesystem::path folder = resume_.empty() ? out_ : resume_;
+    Run training = open();
+    const RunResult result = training.train();
+    if (process_rank() != 0) return;
+    std::cout << result.profile << (result.profile.empty() ? "" : "\n");
+    if (!result.finished) {
+      throw Error(
+          fmt::format("interrupted at step {}, which is saved; continue with `headlight train --resume {}`",
+                      result.step, folder.string()));
+    }
+    std::cout << to_text(result, detail::color_wanted(stdout))
+              << "report: " << printable((folder / "report.html").string()) << '\n';
+    if (training.config().task == "text") {
+      std::cout << printable(fmt::format("to score the heads on your text: headlight inspect {} --data {}",
+                                         folder.string(), training.config().data))
+                << '\n';
+    }
+  }
+
+  SettingsFlags settings_;
+  std::filesystem::path out_;
+  std::filesystem::path resume_;
+  RunOptions options_;
+};
+
+const Registration<Train> registration(
+    {.name = "train",
+     .summary = "Train a transformer and log what each head learns",
+     .examples = R"(Settings default to the preset's; a run's config.json lists them all.
+
+Examples:
+  headlight train --out runs/toy
+  headlight train char --data book.txt --out runs/book
+  headlight train --resume runs/toy --steps 2000
+  headlight train --fork runs/toy/checkpoints/step-000200.h5 --ablate 0.2 --out runs/what-if
+  headlight train --from openai-community/gpt2 --data book.txt --out runs/tuned)"});
+
+}  // namespace
+}  // namespace headlight::cli

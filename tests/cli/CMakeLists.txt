@@ -1,0 +1,6 @@
+headlight_tests(cli headlight_train)
+add_dependencies(test_cli headlight_cli)
+target_compile_definitions(test_cli PRIVATE HEADLIGHT_COMMAND="$<TARGET_FILE:headlight_cli>")
+if(HEADLIGHT_HAS_MPI)
+  target_compile_definitions(test_cli PRIVATE HEADLIGHT_MPIRUN="${MPIEXEC_EXECUTABLE}")
+endif()

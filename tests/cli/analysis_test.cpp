@@ -1,0 +1,53 @@
+#include "process.h"
+
+namespace headlight::testing {
+namespace {
+
+std::string output_of(const Arguments& arguments) {
+  const Outcome outcome = headlight(arguments);
+  INFO(outcome.err);
+  REQUIRE(outcome.status == 0);
+  return outcome.out;
+}
+
+TEST_CASE("repeated lists of heads add up") {
+  const ScratchFolder scratch;
+  const std::string run = scratch / "run";
+  succeed(Arguments{"train", "--out", run} + tiny + words("--steps 3 --freeze 0.0 --freeze 1.1"));
+  CHECK(read_config(scratch / "run/config.json").freeze == "0.0,1.1");
+
+  const std::string both = output_of(Arguments{"eval", run} + words("--ablate 0.0,1.0"));
+  CHECK(contains(both, "Ablated: 0.0"));
+  CHECK(output_of(Arguments{"eval", run} + words("--ablate 0.0 --ablate 1.0")) == both);
+  CHECK(output_of(Arguments{"eval", run} + words("--ablate 1.0")) != both);
+}
+
+TEST_CASE("inspect adds each analysis that is asked for, and no other") {
+  const ScratchFolder scratch;
+  const std::string run = scratch / "run";
+  succeed(Arguments{"train", "--out", run, "--steps", "3"} + tiny);
+  const Arguments scores = {"inspect", run, "--scores-only"};
+  const std::string plain = output_of(scores);
+  const std::string all = output_of({"inspect", run, "--all"});
+  for (const std::string& flag :
+       words("--effects --importance --composition --attribution --lens --patching")) {
+    CAPTURE(flag);
+    const std::string more = output_of(scores + Arguments{flag});
+    CHECK(more.size() > plain.size());
+    CHECK(more.size() < all.size());
+  }
+}
+
+TEST_CASE("a run whose data has moved says how to point it at the data, and that works") {
+  const ScratchFolder scratch;
+  const std::string run = scratch / "run";
+  train_quietly(run, tiny_text_config(scratch / "text.txt"));
+  const std::string before = output_of({"eval", run});
+  fs::rename(scratch / "text.txt", scratch / "moved.txt");
+  CHECK(contains(headlight({"eval", run}).err, "is missing; restore it, or point the run at a copy"));
+  succeed({"train", "--resume", run, "--data", scratch / "moved.txt"});
+  CHECK(output_of({"eval", run}) == before);
+}
+
+}  // namespace
+}  // namespace headlight::testing
