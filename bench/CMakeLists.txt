@@ -1,0 +1,3 @@
+add_executable(bench_products products.cpp)
+headlight_build_settings(bench_products)
+target_link_libraries(bench_products PRIVATE headlight_autograd fmt::fmt)

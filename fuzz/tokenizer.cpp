@@ -1,0 +1,28 @@
+#include "support.h"
+
+#include <headlight/data/tokenizer.h>
+
+// The input is a tokenizer.json and a text, or a vocab.json, a text, merges.txt and tokenizer_config.json.
+void headlight::fuzz::read(std::string_view input) {
+  const std::string_view json = take_part(input);
+  const std::string_view text = take_part(input);
+  const Tokenizer tokenizer = [&] {
+    if (input.empty()) return Tokenizer::from_json(json);
+    as_file("merges.txt", take_part(input));
+    as_file("tokenizer_config.json", input.empty() ? "{}" : input);
+    return Tokenizer::load(as_file("vocab.json", json));
+  }();
+
+  const Encoding encoding = tokenizer.encode_with_offsets(text);
+  expect(encoding.tokens == tokenizer.encode(text), "offsets don't change the tokens");
+  expect(encoding.offsets.size() == encoding.tokens.size(), "each token has offsets");
+  Range previous;
+  for (const Range range : encoding.offsets) {
+    expect(range.begin <= range.end && range.end <= std::ssize(text), "offsets lie within the text");
+    expect(previous.begin <= range.begin && previous.end <= range.end, "offsets are in order");
+    previous = range;
+  }
+  for (const Token token : encoding.tokens)
+    expect(token >= 0 && token < tokenizer.size(), "ids are in range");
+  expect(is_utf8(tokenizer.decode(encoding.tokens)), "decoding gives UTF-8");
+}
