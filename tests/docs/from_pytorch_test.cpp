@@ -1,0 +1,127 @@
+// Runs each line of the tables in docs/from-pytorch.md.
+#include <doctest/doctest.h>
+#include <headlight/autograd/gradcheck.h>
+#include <headlight/autograd/ops.h>
+#include <headlight/autograd/tape.h>
+#include <headlight/inspect/activations.h>
+#include <headlight/inspect/report/report.h>
+#include <headlight/nn/attention.h>
+#include <headlight/optim/adam.h>
+#include <headlight/train/generate.h>
+#include <headlight/train/model_file.h>
+
+#include "support/checks.h"
+
+namespace headlight::testing {
+namespace {
+
+TEST_CASE("PyTorch's tensor operations have counterparts") {
+  Tensor x = tensor({2, 2}, {1, 2, 3, 4});
+  CHECK(randn({2, 3}, DType::f64).shape() == Shape{2, 3});
+  CHECK(cast(x, DType::f64).dtype() == DType::f64);
+  CHECK(x.size(-1) == x.shape()[1]);
+  CHECK(x.at({1, 0}) == 3);
+  CHECK(select(x, 0, 1).to_vector() == std::vector<float>{3, 4});
+  CHECK(slice(x, 1, 0, -1).to_vector() == std::vector<float>{1, 3});
+  CHECK(reshape(x, {-1, 1}).size(0) == 4);
+  CHECK(matmul(x, transpose(x)).at({0, 1}) == 11);
+  CHECK(sum(x, -1, true).shape() == Shape{2, 1});
+  CHECK(concat({x, x}, 0).size(0) == 4);
+  CHECK(sum(equal(x, 2)).item() == 1);
+  CHECK(sum(where(x <= 2, x, 0)).item() == 3);
+
+  const Tensor q = randn({1, 3, 2, 4});
+  const Tensor k = randn(q.shape());
+  const Tensor v = randn(q.shape());
+  CHECK(relative_error(select(attention(q, k, v, {.causal = true}), 1, 0), select(v, 1, 0)) < 1e-6);
+
+  x.set_requires_grad();
+  {
+    Tape tape;
+    const Tensor loss = sum(x * detach(x));
+    tape.backward(loss);
+  }
+  CHECK(same_bits(x.grad(), x));
+  select(x, 0, 0).assign(zeros({2}));
+  CHECK(sum(x).item() == 7);
+  const auto f = [](const std::vector<Tensor>& inputs) { return tanh(inputs[0]); };
+  CHECK(gradcheck(f, {cast(x, DType::f64)}).passed);
+}
+
+struct Net : Layer {
+  Tensor gain = add_parameter("gain", ones({8}));
+  Linear& up = add<Linear>("up", 8, 32, LinearOptions{.bias = true});
+  HookPoint& hook_up = add_hook_point("hook_up");
+  Tensor forward(const Tensor& x) override { return hook_up(up(x * gain)); }
+};
+
+TEST_CASE("PyTorch's modules and optimizers have counterparts") {
+  const RandomScope random(0);
+  Net model;
+  AdamW optimizer(model.parameters(), {.lr = 3e-3});
+  const Schedule schedule{.warmup_steps = 2, .decay = Decay::cosine, .decay_end = 10};
+  const Tensor targets = tensor({2}, {5, ignored_target}, DType::i32);
+  std::vector<double> losses;
+  for (Index step = 0; step < 10; ++step) {
+    const PrecisionScope precision(Precision::bf16);
+    Tape tape;
+    const Tensor logits = model(ones({2, 8}));
+    const Tensor loss = cross_entropy(logits, targets);
+    tape.backward(loss);
+    optimizer.step({.lr_factor = schedule.factor(step), .max_norm = 1});
+    optimizer.zero_grad();
+    losses.push_back(loss.item());
+  }
+  CHECK(losses.back() < losses.front());
+
+  Net other;
+  other.load_parameters(model.named_parameters());
+  CHECK(same_bits(other.up.weight, model.up.weight));
+  model.eval();
+  model.freeze();
+  const Tape tape;
+  const NoTape no_tape;
+  other(ones({8}));
+  CHECK(tape.leaves().empty());
+}
+
+TEST_CASE("TransformerLens's calls have counterparts") {
+  const ScratchFolder folder;
+  const std::string path = folder / "model.h5";
+  const std::string page = folder / "report.html";
+  Transformer model({.layers = 2, .d_model = 32, .heads = 4});
+  save_model(path, model);
+  CHECK(load_model(path).transformer->config() == model.config());
+
+  const Probe probe = repeat_probe(model.config(), {.sequences = 2});
+  const Batch batch = probe.batches[0];
+  const Tensor tokens = batch.tokens;
+  CHECK(record_activations(model, tokens, {"hook_pattern"}).size() == 2);
+  {
+    int calls = 0;
+    const auto f = [&](const Tensor& x) { return ++calls, x; };
+    const Hook edit = model.edit("blocks.0.attn.hook_z", f);
+    const Hook observe = model.observe("blocks.0.attn.hook_z", f);
+    const Hook gradient = model.observe_gradient("blocks.0.attn.hook_z", f);
+    const Ablation ablation(model, {{0, 2}});
+    Tape tape;
+    tape.backward(sum(model(tokens)));
+    CHECK(calls == 3);
+  }
+  CHECK(model.attention(1)->w_q(2).shape() == Shape{32, 8});
+  CHECK(matmul(model.embedding_matrix(), transpose(model.output_matrix())).shape() == Shape{64, 64});
+  CHECK(ov_circuit(model, {1, 2}).product().shape() == qk_circuit(model, {1, 2}).product().shape());
+  CHECK(composition_scores(model).pairs.size() == 16);
+  CHECK(score_heads(model).size() == 8);
+  CHECK_FALSE(attribute_logits(model, batch).empty());
+  CHECK(logit_lens(model, {batch}).size() == 3);
+  const Tensor corrupted = corrupted_probe(model.config(), {.sequences = 2}).batches[0].tokens;
+  CHECK(Patcher(model, batch, corrupted).recovery({{"hook_embed"}}) == doctest::Approx(1));
+  const std::vector<Token> prompt{1, 2};
+  CHECK(generate(model, prompt, {.max_tokens = 20}).size() == 20);
+  write_report(page, model, analyze(model));
+  CHECK(std::filesystem::exists(page));
+}
+
+}  // namespace
+}  // namespace headlight::testing
