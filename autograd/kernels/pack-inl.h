@@ -42,6 +42,32 @@ HWY_INLINE Vector<float> interleave_as_bf16(Vector<float> even, Vector<float> od
   return {_mm512_castsi512_ps(
       _mm512_permutexvar_epi16(order.raw, _mm512_castps_si512(round_to_bf16(even, odd).raw)))};
 }
+#elif HWY_TARGET == HWY_AVX2
+// The same arithmetic without the instructions. It is slower than f32, and is here so that the packing can be
+// tested on any x86 machine.
+HWY_INLINE Vector<std::uint32_t> bits_of(Vector<float> x) { return hn::BitCast(Tag<std::uint32_t>(), x); }
+HWY_INLINE Vector<float> from_bits(Vector<std::uint32_t> x) { return hn::BitCast(Tag<float>(), x); }
+
+struct DotPairs {
+  static HWY_INLINE Vector<float> apply(Vector<float> a, Vector<float> b, Vector<float> sum) {
+    const auto even = [](auto x) HEADLIGHT_INLINE_LAMBDA { return from_bits(hn::ShiftLeft<16>(bits_of(x))); };
+    const auto odd = [](auto x)
+                         HEADLIGHT_INLINE_LAMBDA { return from_bits(bits_of(x) & splat(0xFFFF0000U)); };
+    return hn::MulAdd(even(a), even(b), hn::MulAdd(odd(a), odd(b), sum));
+  }
+};
+
+HWY_INLINE Vector<float> interleave_as_bf16(Vector<float> even, Vector<float> odd) {
+  const auto nearest = [](auto x) HEADLIGHT_INLINE_LAMBDA {  // a tie goes to the even one
+    return hn::ShiftRight<16>(bits_of(x) + splat(0x7FFFU) + (hn::ShiftRight<16>(bits_of(x)) & splat(1U)));
+  };
+  return from_bits(nearest(even) | hn::ShiftLeft<16>(nearest(odd)));
+}
+
+HWY_INLINE Vector<float> round_to_bf16(Vector<float> first, Vector<float> second) {
+  const Tag<float> d;
+  return interleave_as_bf16(hn::ConcatEven(d, second, first), hn::ConcatOdd(d, second, first));
+}
 #else
 using DotPairs = MultiplyAdd;
 HWY_INLINE Vector<float> round_to_bf16(Vector<float> /*first*/, Vector<float> /*second*/) {

@@ -85,28 +85,5 @@ TEST_CASE("fused attention survives scores that would overflow exp") {
       [&] { check_agree(evaluate(fused(options), qkv), evaluate(composed(options), qkv), 1e-9); });
 }
 
-TEST_CASE("bf16 products are close to f32 ones, and repeatable") {
-  const Function project = [](const Tensors& x) { return linear(x[0], x[1], x[2]); };
-  const RestoreRuntime restore;
-  for (const Sample& sample : std::vector<Sample>{
-           {{3, 67, 71}, {131, 71}, {131}}, {{256, 128}, {192, 128}, {192}}, {{1, 5}, {3, 5}, {3}}}) {
-    const Tensors inputs = draw(sample, DType::f32);
-    const Tensors doubles = draw(sample, DType::f64);
-    const Tensors exact = evaluate(project, inputs);
-    const Tensors exact_doubles = evaluate(project, doubles);
-    {
-      const PrecisionScope precision(Precision::bf16);
-      set_threads(1);
-      const Tensors rounded = evaluate(project, inputs);
-      check_agree(rounded, exact, 1e-2);
-      if (inputs[0].count() > 1000) CHECK(same_bits(rounded[0], exact[0]) != bf16_available());
-      check_agree(evaluate(project, doubles), exact_doubles, 0);
-      set_threads(3);
-      check_agree(evaluate(project, inputs), rounded, 0);
-    }
-    check_agree(evaluate(project, inputs), exact, 0);
-  }
-}
-
 }  // namespace
 }  // namespace headlight::testing

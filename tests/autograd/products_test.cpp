@@ -1,0 +1,98 @@
+#include <headlight/autograd/kernels/products.h>
+#include <headlight/autograd/ops.h>
+#include <headlight/autograd/random.h>
+
+#include "evaluate.h"
+#include "support/checks.h"
+#include "support/runtime.h"
+
+namespace headlight::testing {
+namespace {
+
+using kernels::Matrix;
+
+// To bf16's eight significant bits, with ties to even.
+Tensor rounded_to_bf16(const Tensor& x) {
+  std::vector<float> values = x.to_vector();
+  for (float& value : values) {
+    int exponent = 0;
+    const float fraction = std::frexp(value, &exponent);
+    value = std::ldexp(std::nearbyint(fraction * 256), exponent - 8);
+  }
+  return tensor(x.shape(), values);
+}
+
+struct Operand {
+  Operand(Index rows, Index columns, bool transposed)
+      : stored(transposed ? randn({columns, rows}) : randn({rows, columns})), transposed(transposed) {}
+
+  Matrix matrix() const { return transposed ? Matrix::of(stored).transposed() : Matrix::of(stored); }
+  Tensor exact(bool bf16) const {
+    const Tensor values = cast(bf16 ? rounded_to_bf16(stored) : stored, DType::f64);
+    return transposed ? transpose(values, 0, 1) : values;
+  }
+
+  Tensor stored;
+  bool transposed;
+};
+
+void check_tiles(const Operand& a, const Operand& b, bool bf16, bool accumulate) {
+  const Tensor product = matmul(a.exact(bf16), b.exact(bf16));
+  const Tensor before = randn(product.shape());
+  const auto on_threads = [&](int count) {
+    set_threads(count);
+    Tensor c = clone(before);
+    kernels::multiply_with_tiles({DType::f32, a.matrix(), b.matrix(), Matrix::of(c), nullptr, accumulate},
+                                 bf16);
+    return c;
+  };
+  const Tensor c = on_threads(1);
+  CHECK(relative_error(c, accumulate ? product + cast(before, DType::f64) : product) < 1e-5);
+  CHECK(same_bits(on_threads(3), c));
+}
+
+TEST_CASE("the register tile is right for every way that it cuts and packs a product") {
+  // Rows, depth and columns: ragged edges, small weights, slices of the depth, and several blocks each way.
+  const std::vector<Shape> sizes = {{2, 1, 1},       {7, 5, 3},      {201, 71, 131},
+                                    {128, 64, 64},   {64, 1601, 48}, {130, 771, 131},
+                                    {13, 1601, 401}, {1030, 9, 17},  {5, 9, 1030}};
+  const RandomScope seed(1);
+  on_every_target([&] {
+    if (simd_target() != "avx2" && simd_target() != "avx512") return;
+    for (const Shape& size : sizes) {
+      for (int choices = 0; choices < 16; ++choices) {
+        const auto chosen = [&](int bit) { return (choices >> bit & 1) != 0; };
+        if (chosen(0) && simd_target() == "avx512" && !bf16_available()) continue;
+        CAPTURE(size);
+        CAPTURE(choices);
+        check_tiles({size[0], size[1], chosen(1)}, {size[1], size[2], chosen(2)}, chosen(0), chosen(3));
+      }
+    }
+  });
+}
+
+TEST_CASE("bf16 products are close to f32 ones, and repeatable") {
+  const Function project = [](const Tensors& x) { return linear(x[0], x[1], x[2]); };
+  const RestoreRuntime restore;
+  for (const Sample& sample : std::vector<Sample>{
+           {{3, 67, 71}, {131, 71}, {131}}, {{256, 128}, {192, 128}, {192}}, {{1, 5}, {3, 5}, {3}}}) {
+    const Tensors inputs = draw(sample, DType::f32);
+    const Tensors doubles = draw(sample, DType::f64);
+    const Tensors exact = evaluate(project, inputs);
+    const Tensors exact_doubles = evaluate(project, doubles);
+    {
+      const PrecisionScope precision(Precision::bf16);
+      set_threads(1);
+      const Tensors rounded = evaluate(project, inputs);
+      check_agree(rounded, exact, 1e-2);
+      if (inputs[0].count() > 1000) CHECK(same_bits(rounded[0], exact[0]) != bf16_available());
+      check_agree(evaluate(project, doubles), exact_doubles, 0);
+      set_threads(3);
+      check_agree(evaluate(project, inputs), rounded, 0);
+    }
+    check_agree(evaluate(project, inputs), exact, 0);
+  }
+}
+
+}  // namespace
+}  // namespace headlight::testing
