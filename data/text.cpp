@@ -91,7 +91,8 @@ std::string decode_text(std::string bytes, const std::string& source) {
 
   if (const std::size_t at = bytes.find('\0'); at != std::string::npos) {
     throw InputError(
-        fmt::format("{} line {}: a zero byte, as in binary data or UTF-32; save it as UTF-8 text without any",
+        fmt::format("{} line {}: a zero byte, as in binary data, UTF-32, or UTF-16 with no byte-order mark; "
+                    "save it as UTF-8 text without any",
                     source, line_at(bytes, at)));
   }
   if (const std::size_t at = detail::valid_utf8_prefix(bytes); at < bytes.size()) {

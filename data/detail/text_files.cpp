@@ -39,11 +39,27 @@ const json& text_of(const json& record, const std::string& field, const std::str
                                excerpt(field), excerpt(fields, 200)));
 }
 
+json first_record(std::string_view contents) {
+  contents.remove_prefix(std::min(contents.find_first_not_of(" \t\n"), contents.size()));
+  if (!contents.starts_with('{')) return {};
+  try {
+    return parse_json(take_line(contents), "");
+  } catch (const InputError&) {
+    return {};  // text that happens to begin with a brace
+  }
+}
+
+// A pipe has no extension to go by.
+bool holds_records(const std::string& extension, std::string_view contents, const std::string& field) {
+  if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") return true;
+  if (!field.empty()) return first_record(contents).is_object();
+  return extension.empty() && first_record(contents).contains("text");
+}
+
 // Visits (text, line) for a record on each line, or for those of one JSON list.
 template <class Visit>
-void read_records(const std::filesystem::path& path, const std::string& field, Visit visit) {
-  const std::string source = shown(path);
-  const std::string contents = read_text_file(path);
+void read_records(const std::string& contents, const std::string& source, const std::string& field,
+                  Visit visit) {
   const auto read_record = [&](const json& record, std::size_t line) {
     const json& value = text_of(record, field, source, line);
     if (value.is_null()) return;
@@ -72,12 +88,13 @@ std::vector<Document> read_documents(const std::vector<std::filesystem::path>& p
       if (!text.empty()) documents.push_back({std::move(text), file, line});
     };
     const std::string extension = lowercase_extension(paths[file]);
-    if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") {
-      read_records(paths[file], field.empty() ? "text" : field, add);
-    } else if (extension == ".conllu") {
+    if (extension == ".conllu") {
       for (Sentence& sentence : read_conllu(paths[file])) add(std::move(sentence.text), 0);
+    } else if (std::string contents = read_text_file(paths[file]);
+               holds_records(extension, contents, field)) {
+      read_records(contents, shown(paths[file]), field.empty() ? "text" : field, add);
     } else {
-      add(read_text_file(paths[file]), 0);
+      add(std::move(contents), 0);
     }
   }
   return documents;

@@ -115,6 +115,17 @@ TEST_CASE("a folder and JSON Lines are documents, with a line end between them")
   CHECK_REFUSED(all_text(put(folder / "t.jsonl", "{\"text\": \"a\"}\n{\"text\": \"cut")), "t.jsonl line 2");
 }
 
+TEST_CASE("JSON Lines under another name are told from text by their first line") {
+  const ScratchFolder folder;
+  const std::string records = "\n{\"text\": \"one\", \"body\": \"1\"}\n{\"text\": \"two\", \"body\": \"2\"}";
+  CHECK(all_text(put(folder / "stdin", records)) == "one\ntwo");
+  CHECK(all_text(put(folder / "t.txt", records)) == records);
+  CHECK(all_text(folder / "t.txt", "body") == "1\n2");
+  CHECK_REFUSED(all_text(folder / "t.txt", "title"), "line 2: the record has no field");
+  for (const char* text : {"{ text in braces }\n", "{\"id\": 1}\n"})
+    CHECK(all_text(put(folder / "stdin", text)) == text);
+}
+
 TEST_CASE("a tokenizer's end-of-text token goes between documents") {
   const ScratchFolder folder;
   const Tokenizer tokenizer = Tokenizer::from_json(R"({"model": {"vocab": {"a": 0}, "merges": []},

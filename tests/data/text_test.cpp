@@ -57,6 +57,8 @@ TEST_CASE("another encoding or format is named, with the line") {
   CHECK_REFUSED(decode_text("caf\xE9 ", "f"), "Windows-1252");
   CHECK_REFUSED(decode_text("\xFF\xFE\0\0a\0\0\0"s, "f"), "UTF-32");
   CHECK_REFUSED(decode_text("a\0\0\0b\0\0\0"s, "f"), "UTF-32");
+  CHECK_REFUSED(decode_text(utf16(std::u16string(40, u'猫') + u"\n", false), "f"),
+                "UTF-16 with no byte-order");
   CHECK_REFUSED(decode_text("\x1F\x8B\x08", "f"), "gzip");
   CHECK_REFUSED(decode_text("\xFF\xFEx\0\x3D\xD8"s, "f"), "UTF-16 text is broken");
   for (const char* bad : {"\xC0\xAF", "\xE0\x80\xAF", "\xED\xA0\x80", "\xF4\x90\x80\x80", "\xE7\x8C"})
