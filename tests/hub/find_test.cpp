@@ -67,7 +67,8 @@ TEST_CASE_FIXTURE(ScratchCache, "a revision is a ref or a commit, and another ne
   CHECK(find_hub_model("lab/tiny") == main);
   CHECK(find_hub_model("lab/tiny@step1000") == early);
   CHECK(find_hub_model("lab/tiny@b2") == early);
-  check_refused("lab/tiny@step2000", "hf download lab/tiny --revision step2000");
+  check_refused("lab/tiny@step2000",
+                "hf download lab/tiny '*.json' '*.safetensors' merges.txt --revision step2000");
 }
 
 TEST_CASE_FIXTURE(ScratchCache, "a missing or partial model gets the download command") {

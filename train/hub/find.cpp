@@ -92,6 +92,12 @@ std::string namesake_hint(const fs::path& cache, const std::string& name) {
   return "";
 }
 
+// A repository often holds the same weights for several frameworks, so the command names what is read.
+std::string hf_download(const std::string& name, const std::string& revision) {
+  return fmt::format("hf download {} '*.json' '*.safetensors' merges.txt{}", name,
+                     revision.empty() ? "" : " --revision " + revision);
+}
+
 }  // namespace
 
 fs::path find_hub_model(const std::string& model) {
@@ -110,10 +116,8 @@ fs::path find_hub_model(const std::string& model) {
   if (!snapshot.empty()) return snapshot;
   throw InputError(
       fmt::format("{} is not a file or a folder, and is not in the Hugging Face cache at {}.{} If it names a "
-                  "model on the "
-                  "hub, fetch it with: hf download {}{}",
-                  model, cache.string(), namesake_hint(cache, name), name,
-                  revision.empty() ? "" : " --revision " + revision));
+                  "model on the hub, fetch it with: {}",
+                  model, cache.string(), namesake_hint(cache, name), hf_download(name, revision)));
 }
 
 std::string detail::download_command(const fs::path& folder) {
@@ -122,7 +126,7 @@ std::string detail::download_command(const fs::path& folder) {
   const std::string commit = folder.filename().string();
   if (snapshots.filename() != "snapshots" || name.empty() || !is_hub_name(commit, 0)) return "";
   const bool is_default = find_snapshot(snapshots.parent_path(), "main") == folder;
-  return "hf download " + name + (is_default ? "" : " --revision " + commit);
+  return hf_download(name, is_default ? "" : commit);
 }
 
 }  // namespace headlight

@@ -11,7 +11,7 @@ inline bool has_file(const std::filesystem::path& folder, const char* name) {
   return std::filesystem::exists(folder / name, ignored);
 }
 
-// "hf download owner/name" if the folder is a snapshot in the cache, and otherwise empty.
+// The `hf download` command if the folder is a snapshot in the cache, and otherwise empty.
 std::string download_command(const std::filesystem::path& folder);
 
 }  // namespace headlight::detail
