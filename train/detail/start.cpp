@@ -57,7 +57,7 @@ Checkpoint read_source(RunConfig& config) {
 
   Checkpoint source = read_fork_source(config.fork);
   config.fork = source.file.string();
-  config.model.vocab = source.model.transformer->config().vocab;
+  if (config.model.vocab == 0) config.model.vocab = source.model.transformer->config().vocab;
   if (config.steps <= source.model.step) {
     throw InputError(fmt::format(
         "{} is at step {}, and the fork would end at step {}; raise --steps, or fork an earlier checkpoint",
