@@ -20,7 +20,7 @@ bool read_own(const std::string& model, const std::function<void(const fs::path&
     return true;
   }
   const detail::RunFolder folder{model};
-  if (detail::is_present(folder.root / "sweep.json"))
+  if (detail::is_present(detail::sweep_file(folder.root)))
     throw InputError(model + " holds a sweep, which has its own report.html; name one of the runs in it");
   if (!folder.is_run()) return false;
 

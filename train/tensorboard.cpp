@@ -3,6 +3,7 @@
 #include <headlight/train/tensorboard.h>
 
 #include <headlight/autograd/error.h>
+#include <headlight/train/detail/run_folder.h>
 
 #include <fmt/core.h>
 
@@ -13,9 +14,6 @@ namespace headlight {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view file_prefix = "events.out.tfevents.";
-constexpr std::string_view file_suffix = ".headlight";
 
 // Field numbers, from TensorBoard's event.proto and summary.proto.
 constexpr int event_wall_time = 1, event_step = 2, event_file_version = 3, event_summary = 5;
@@ -58,13 +56,11 @@ double unix_seconds() {
 }  // namespace
 
 TensorBoardWriter::TensorBoardWriter(const fs::path& folder)
-    : path_(folder / fmt::format("{}{:.6f}{}", file_prefix, unix_seconds(), file_suffix)) {
+    : path_(folder /
+            fmt::format("{}{:.6f}{}", detail::event_file_prefix, unix_seconds(), detail::event_file_suffix)) {
   std::error_code error;  // any failure that matters shows when the file is written
   fs::create_directories(folder, error);
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    const std::string name = entry.path().filename().string();
-    if (name.starts_with(file_prefix) && name.ends_with(file_suffix)) fs::remove(entry.path(), error);
-  }
+  detail::remove_event_files(folder);
   file_.open(path_, std::ios::binary);
   add_event(0, bytes_field(event_file_version, "brain.Event:2"));
   flush();

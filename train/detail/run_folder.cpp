@@ -54,6 +54,14 @@ bool is_run_config(const fs::path& file) {
 
 }  // namespace
 
+void remove_event_files(const fs::path& folder) {
+  for (const fs::path& file : entries_of(folder)) {
+    const std::string name = file.filename().string();
+    std::error_code ignored;  // any failure that matters shows when the next file is written
+    if (name.starts_with(event_file_prefix) && name.ends_with(event_file_suffix)) fs::remove(file, ignored);
+  }
+}
+
 fs::path RunFolder::checkpoint(Index step) const { return checkpoint_folder() / checkpoint_name(step); }
 
 bool RunFolder::is_run() const {
@@ -70,8 +78,7 @@ std::vector<CheckpointFile> RunFolder::checkpoints() const {
 }
 
 void RunFolder::check_free(bool overwrite) const {
-  if (is_present(root / "sweep.json"))
-    throw InputError(root.string() + " holds a sweep; choose another --out");
+  if (is_present(sweep_file(root))) throw InputError(root.string() + " holds a sweep; choose another --out");
   if (is_run_config(config()) || !checkpoints().empty()) {  // a lone model.h5 may be another program's
     if (overwrite) return;
     throw InputError(
@@ -91,10 +98,7 @@ void RunFolder::remove_run() const {
     const bool is_set_aside = file.extension() == damaged_suffix || file.extension() == diverged_suffix;
     if (checkpoint_step(is_set_aside ? file.stem() : file.filename())) fs::remove(file);
   }
-  for (const fs::path& file : entries_of(tensorboard())) {
-    if (file.filename().string().starts_with("events.out.tfevents.") && file.extension() == ".headlight")
-      fs::remove(file);
-  }
+  remove_event_files(tensorboard());
   fs::remove(config());  // last, so that whatever a crash leaves still counts as a run
 }
 

@@ -9,6 +9,11 @@ namespace headlight::detail {
 constexpr const char* damaged_suffix = ".damaged";
 constexpr const char* diverged_suffix = ".diverged";
 
+// The ends of an event file's name. TensorBoard needs the first, and the second marks the file as ours.
+constexpr std::string_view event_file_prefix = "events.out.tfevents.";
+constexpr std::string_view event_file_suffix = ".headlight";
+void remove_event_files(const std::filesystem::path& folder);
+
 struct CheckpointFile {
   Index step = 0;
   std::filesystem::path path;
@@ -47,6 +52,8 @@ class FolderLock {
  private:
   int descriptor_ = -1;
 };
+
+inline std::filesystem::path sweep_file(const std::filesystem::path& folder) { return folder / "sweep.json"; }
 
 void make_folder(const std::filesystem::path& folder);
 bool is_present(const std::filesystem::path& path);        // never throws

@@ -143,7 +143,6 @@ std::vector<GridPoint> expand(const Sweep& sweep) {
   return grid;
 }
 
-fs::path sweep_file(const fs::path& folder) { return folder / "sweep.json"; }
 fs::path failure_file(const RunFolder& run) { return run.root / "error.txt"; }
 
 void check_same_sweep(const fs::path& folder, const Sweep& sweep) {

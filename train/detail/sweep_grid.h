@@ -17,7 +17,6 @@ Sweep with_absolute_paths(Sweep sweep);  // so that it resumes from any working 
 // The last variation changes fastest.
 std::vector<GridPoint> expand(const Sweep& sweep);
 
-std::filesystem::path sweep_file(const std::filesystem::path& folder);
 std::filesystem::path failure_file(const RunFolder& run);
 
 // Throws unless the folder is free or holds this sweep, apart from other values or more steps.
