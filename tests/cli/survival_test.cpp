@@ -74,6 +74,23 @@ TEST_CASE("a live run admits readers but no second writer, and SIGTERM saves it"
   CHECK(load_model(run).step == read_history(run).loss.back().step);
 }
 
+TEST_CASE("closing the terminal saves a run, unless nohup started it") {
+  const ScratchFolder scratch;
+  Process attached(command(endless_run(scratch / "attached")),
+                   [] { static_cast<void>(std::signal(SIGHUP, SIG_DFL)); });
+  wait_for_step(scratch / "attached", 1);
+  attached.send(SIGHUP);
+  CHECK(contains(attached.wait().err, "which is saved"));
+
+  Process detached(command(endless_run(scratch / "detached")),
+                   [] { static_cast<void>(std::signal(SIGHUP, SIG_IGN)); });
+  wait_for_step(scratch / "detached", 1);
+  detached.send(SIGHUP);
+  wait_for_step(scratch / "detached", read_history(scratch / "detached").loss.back().step + 40);
+  detached.send(SIGKILL);
+  CHECK(detached.wait().status == -SIGKILL);
+}
+
 TEST_CASE("a full disk gives a clear message and loses nothing") {
   const ScratchFolder scratch;
   const Arguments run = words("train --steps 600 --checkpoint-every 100 --probe-every 100") + tiny;
@@ -118,6 +135,11 @@ TEST_CASE("a read-only folder gives a clear message, and can still be read") {
     CHECK(contains(outcome.err, "Permission denied"));
   }
   CHECK(headlight({"describe", run}, drop_root).status == 0);
+
+  // A checkpoint that cannot be read may be good, so an older one does not stand in for it.
+  fs::permissions(run / "checkpoints/step-000002.h5", fs::perms::none);
+  CHECK(contains(headlight({"train", "--fork", run, "--out", run / "new"}, drop_root).err,
+                 "move the file away"));
   set_mode(fs::perms::owner_all);
   CHECK(read_file(run / "log.jsonl") == log);
 }
@@ -130,6 +152,20 @@ TEST_CASE("a resume says when it falls back to an earlier checkpoint") {
   CHECK(outcome.status == 0);
   CHECK(contains(outcome.err, "step-000004.h5"));
   CHECK(contains(outcome.err, "falling back to the last good checkpoint"));
+}
+
+TEST_CASE("a fork says when its data has changed, and a resume when its log is gone") {
+  const ScratchFolder scratch;
+  const fs::path run = scratch / "run";
+  train_quietly(run, tiny_text_config(scratch / "text.txt"));
+  const Arguments fork = {"train", "--fork", run, "--steps", "13", "--out", scratch / "fork", "--overwrite"};
+  CHECK_FALSE(contains(headlight(fork).err, "has changed"));
+  CHECK_FALSE(contains(headlight({"train", "--resume", scratch / "fork"}).err, "gap"));
+
+  fs::remove(scratch / "fork/log.jsonl");
+  CHECK(contains(headlight({"train", "--resume", scratch / "fork"}).err, "the report will have a gap"));
+  write_file(scratch / "text.txt", read_file(scratch / "text.txt") + "the line\n");
+  CHECK(contains(headlight(fork).err, "has changed since the fork's parent"));
 }
 
 TEST_CASE("an interrupted sweep saves its runs and resumes") {

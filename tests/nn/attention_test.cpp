@@ -107,6 +107,14 @@ TEST_CASE("a variant changes queries, keys or scores, and hidden keys stay hidde
     layer(x);
     CHECK(relative_error(pattern, broadcast_to(softmax(causal_mask()), pattern.shape())) < 1e-6);
   }
+
+  Variant layer(small_config());
+  layer.change_keys([](const Tensor& keys) { return ones(keys.shape()); });
+  layer.change_keys([](const Tensor& keys) { return keys * 3; });
+  Tensor keys;
+  const Hook hook = layer.observe("hook_k", [&](const Tensor& value) { keys = value; });
+  layer(x);
+  CHECK(same_bits(keys, full(keys.shape(), 3)));
 }
 
 }  // namespace
