@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "inspect_shared.h"
+#include "treebank.h"
 
 namespace headlight::cli {
 namespace {
@@ -62,12 +62,6 @@ struct SequenceFlags {
   std::optional<std::string> text;
   std::optional<std::vector<Token>> ids;
 };
-
-bool is_treebank(const std::filesystem::path& file) {
-  std::string name = file.filename().string();
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return name.ends_with(".conllu") || name.ends_with(".conll") || name.ends_with(".conllu.txt");
-}
 
 // A dump has one length.
 Tensor longest_rows(const Probe& probe) {
@@ -140,7 +134,10 @@ class Inspect : public Command {
 
     const Analysis analysis = analyze_with_progress(transformer, options_);
     const Ablation ablation(transformer, analysis.ablated, analysis.means);
-    if (dump_) dump(transformer, *dump_, hooks);
+    if (dump_) {
+      dump_activations(transformer, longest_rows(shown_input(transformer, analysis)), *dump_, hooks);
+      fmt::print(stderr, "wrote {}\n", printable(dump_->string()));
+    }
     fmt::print("{}", json_ ? to_json(analysis) + "\n" : text(model, analysis));
   }
 
@@ -180,7 +177,7 @@ class Inspect : public Command {
       options_.input = sequence_probe(config, input_.tokens(model, "--text and --tokens"),
                                       input_.text ? "the given text" : "the given tokens");
     } else if (data_.file && is_treebank(*data_.file)) {
-      read_treebank(model, *data_.file);
+      options_.parsed = read_treebank(*data_.file, model);
     } else if (data_.file) {
       options_.input = validation_probe(data_.task(model), sample_, data_.file->filename().string());
     }
@@ -194,29 +191,6 @@ class Inspect : public Command {
       if (answer.size() != 1)
         throw InputError(fmt::format("the answer must be one token, not {}", answer.size()));
       options_.answer = answer.front();
-    }
-  }
-
-  // A treebank is not written for one vocabulary, so sentences that the model cannot spell are left out.
-  void read_treebank(const LoadedModel& model, const std::filesystem::path& file) {
-    const std::vector<Sentence> sentences = read_conllu(file);
-    const Tokenizer& tokenizer = model.require_tokenizer();
-    std::string first_problem;
-    for (const Sentence& sentence : sentences) {
-      try {
-        options_.parsed.push_back(tokenize(sentence, tokenizer, model.bos));
-      } catch (const InputError& error) {
-        if (first_problem.empty()) first_problem = error.what();
-      }
-    }
-    if (options_.parsed.empty()) {
-      throw InputError(fmt::format("{} has no sentence that this model can read: {}", excerpt(file.string()),
-                                   first_problem));
-    }
-    if (!first_problem.empty()) {
-      detail::print_warning(fmt::format("left out {} of {} sentences; in the first, {}",
-                                        sentences.size() - options_.parsed.size(), sentences.size(),
-                                        first_problem));
     }
   }
 
@@ -235,10 +209,10 @@ class Inspect : public Command {
       options_.validation = validation_probe(*task, sample_).batches;
       if (!input_.given() && !data_.file) {
         options_.parsed = task->info().parses;
-        // A run whose vocabulary is too small for the standard probe is scored as its log was.
-        const Probe logged = detail::scoring_probe(model.transformer->config(), *task);
-        if (periods_.empty() && logged.name != repeat_probe(model.transformer->config()).name)
-          options_.input = logged;
+        // A run that is too small for the standard probe is scored as its log was.
+        const TransformerConfig& config = model.transformer->config();
+        if (periods_.empty() && !detail::fits_standard_probe(config, *task))
+          options_.input = detail::scoring_probe(config, *task);
       }
     }
     if (model.run_folder.empty() || !options_.ablate.empty()) return;
@@ -250,18 +224,23 @@ class Inspect : public Command {
     }
   }
 
-  Probe shown_input(const Transformer& model) const {
+  // Random tokens would hide what a syntactic head does.
+  bool shows_sentence(const Analysis& analysis) const {
+    if (options_.parsed.empty() || !periods_.empty()) return false;
+    return data_.file ||
+           std::any_of(analysis.heads.begin(), analysis.heads.end(), [&](const HeadScores& each) {
+             return each.head == options_.focus && each.has_role("syntactic");
+           });
+  }
+
+  Probe shown_input(const Transformer& model, const Analysis& analysis) const {
+    if (shows_sentence(analysis))
+      return sequence_probe(model.config(), sentence_to_show(options_.parsed, model.config().context));
     Probe probe =
         options_.input.batches.empty() ? repeat_probe(model.config(), options_.probes) : options_.input;
     if (probe.batches.empty())
       throw InputError("this model is too small for the standard probe; give --tokens");
     return probe;
-  }
-
-  void dump(Transformer& model, const std::filesystem::path& file,
-            const std::vector<std::string>& hooks) const {
-    dump_activations(model, longest_rows(shown_input(model)), file, hooks);
-    fmt::print(stderr, "wrote {}\n", printable(file.string()));
   }
 
   std::string text(const LoadedModel& model, const Analysis& analysis) const {
@@ -271,7 +250,8 @@ class Inspect : public Command {
 
     const Head head = *options_.focus;
     Transformer& transformer = *model.transformer;
-    const auto tokens = select(shown_input(transformer).batches.front().tokens, 0, 0).to_vector<Token>();
+    const auto tokens =
+        select(shown_input(transformer, analysis).batches.front().tokens, 0, 0).to_vector<Token>();
     std::string text;
     for (const HeadScores& scores : analysis.heads) {
       if (scores.head == head) text += head_details(scores, display) + "\n";

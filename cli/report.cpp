@@ -3,6 +3,7 @@
 #include <headlight/train/report.h>
 
 #include "command.h"
+#include "treebank.h"
 
 namespace headlight::cli {
 namespace {
@@ -14,17 +15,28 @@ class Report : public Command {
     flags.add("--out FILE.html", out_, "The page to write").required = true;
     flags.add("--text STRING", text_, "Also show the patterns on this text");
     flags.add("--tokens 1,2,3", tokens_, "Or on these token ids; needs no tokenizer");
+    flags.add("--data FILE.conllu", treebank_, "Also score syntactic heads on this treebank");
     flags.threads();
   }
 
   void run() override {
     if (text_ && !tokens_.empty()) throw InputError("give --text or --tokens, not both");
+    if (treebank_ && !is_treebank(*treebank_)) {
+      throw InputError(
+          "a report's --data must be a .conllu treebank; `headlight inspect --data` takes other files");
+    }
     check_destination();
     LoadedModel model = load_model(model_);
     if (text_) tokens_ = model.require_tokenizer().encode(*text_);
     // Refuses a bad input before the analysis.
     if (text_ || !tokens_.empty()) sequence_probe(model.transformer->config(), tokens_);
-    write_model_report(out_, model, {.title = model.run_folder.empty() ? model_ : "", .tokens = tokens_});
+    ModelReportOptions options{.title = model.run_folder.empty() ? model_ : "", .tokens = tokens_};
+    if (treebank_) {
+      options.parsed = read_treebank(*treebank_, model);
+      if (tokens_.empty())
+        options.tokens = sentence_to_show(options.parsed, model.transformer->config().context);
+    }
+    write_model_report(out_, model, options);
     fmt::print("{}\n", printable(out_.string()));
   }
 
@@ -48,6 +60,7 @@ class Report : public Command {
   std::filesystem::path out_;
   std::optional<std::string> text_;
   std::vector<Token> tokens_;
+  std::optional<std::filesystem::path> treebank_;
 };
 
 const Registration<Report> registration({

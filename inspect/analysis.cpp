@@ -129,7 +129,8 @@ class Analyzer {
   }
 
   void score() {
-    begin("scores");
+    begin("scores", !scored_.batches.empty(),
+          "the context or vocabulary is too small for the standard probe, so give an input of your own");
     result_.heads = HeadScorer(model_.config(), scored_, options_.roles)(model_);
     if (!options_.parsed.empty() && begin("syntax")) {
       result_.relations = score_syntax(model_, options_.parsed, options_.min_pairs);
@@ -142,8 +143,23 @@ class Analyzer {
       const std::vector<std::string> roles = head.roles();
       if (!roles.empty()) head.emerged = emergence_step(options_.history, head.head, roles.front());
     }
+    note_unscored_roles();
     result_.phase_change = find_phase_change(options_.history);
     if (!options_.history.empty()) result_.in_context_score = options_.history.back().in_context_score;
+  }
+
+  // A role is a function in the program that trained the model, so another program has only its log.
+  void note_unscored_roles() {
+    if (options_.history.empty() || options_.history.back().heads.empty() || result_.heads.empty()) return;
+    const std::vector<HeadScores>& logged = options_.history.back().heads;
+    for (const Score& score : logged.front().scores) {
+      const std::vector<Head> holders = heads_with_role(logged, score.role);
+      if (holders.empty() || score.role == "syntactic" || result_.heads.front().find(score.role) != nullptr)
+        continue;
+      begin(
+          score.role + " score", false,
+          "only the program that defines that role can score it. The log gives it to " + to_string(holders));
+    }
   }
 
   void add_copying() {

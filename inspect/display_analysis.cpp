@@ -268,7 +268,7 @@ std::string patching_section(const Analysis& analysis, const DisplayOptions& opt
 
 std::string skipped_section(const Analysis& analysis, const DisplayOptions& /*options*/) {
   std::string text;
-  for (const std::string& sentence : analysis.skipped) text += sentence + "\n";
+  for (const std::string& sentence : analysis.skipped) text += printable(sentence) + "\n";
   return text;
 }
 

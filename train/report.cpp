@@ -10,7 +10,7 @@ namespace headlight {
 
 Analysis write_model_report(const std::filesystem::path& file, const LoadedModel& model,
                             const ModelReportOptions& options) {
-  AnalysisOptions analysis{.probes = {.bos = model.bos}};
+  AnalysisOptions analysis{.probes = {.bos = model.bos}, .parsed = options.parsed};
   ReportOptions report{.title = options.title, .tokens = options.tokens};
   if (model.tokenizer) report.tokenizer = &*model.tokenizer;
 

@@ -7,7 +7,8 @@ namespace headlight {
 
 struct ModelReportOptions {
   std::string title;
-  std::vector<Token> tokens;  // a sequence of your own to show the patterns on
+  std::vector<Token> tokens;           // a sequence of your own to show the patterns on
+  std::vector<ParsedSequence> parsed;  // to score syntactic heads on, in place of the task's own
 };
 
 // Analyses any model and writes its report, with its run's history and validation data where those can still

@@ -38,6 +38,37 @@ TEST_CASE("inspect adds each analysis that is asked for, and no other") {
   }
 }
 
+TEST_CASE("a treebank is scored by inspect and by report, and shown by one of its sentences") {
+  const ScratchFolder scratch;
+  const std::string run = scratch / "run";
+  const std::string treebank = scratch / "lines.conllu";
+  train_quietly(run, tiny_text_config(scratch / "text.txt"));
+  std::string sentences;
+  for (int i = 0; i < 100; ++i)
+    sentences += "1\tthe\t_\t_\t_\t_\t2\tarticle\t_\t_\n2\tcafé\t_\t_\t_\t_\t0\troot\t_\t_\n\n";
+  write_file(treebank, sentences);
+
+  CHECK(
+      contains(output_of({"inspect", run, "--data", treebank, "--dump", scratch / "parsed.h5"}), "article"));
+  succeed({"inspect", run, "--text", "the café", "--dump", scratch / "typed.h5"});
+  CHECK(read_file(scratch / "parsed.h5") == read_file(scratch / "typed.h5"));
+
+  succeed({"report", run, "--data", treebank, "--out", scratch / "page.html"});
+  CHECK(contains(read_file(scratch / "page.html"), R"("relation":"article")"));
+  CHECK(headlight({"report", run, "--data", scratch / "text.txt", "--out", scratch / "page.html"}).status ==
+        2);
+}
+
+TEST_CASE("a context too short for the standard probe is scored on validation data") {
+  const ScratchFolder scratch;
+  RunConfig config = tiny_text_config(scratch / "text.txt");
+  config.model.context = 3;
+  CHECK(train_quietly(scratch / "run", config).last_probe.heads.at(0).score("shift") > 0);
+  CHECK(contains(output_of({"inspect", scratch / "run"}), "Heads: on validation data"));
+  fs::remove(scratch / "text.txt");
+  CHECK(contains(output_of({"inspect", scratch / "run"}), "No scores: the context"));
+}
+
 TEST_CASE("a run whose data has moved says how to point it at the data, and that works") {
   const ScratchFolder scratch;
   const std::string run = scratch / "run";

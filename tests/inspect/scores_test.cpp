@@ -221,6 +221,18 @@ TEST_CASE("a syntactic head is dated by the relation that it follows now") {
   CHECK(emergence_step(history, "syntactic") == 50);
 }
 
+TEST_CASE("an analysis names the roles that the log has and that it cannot score") {
+  const auto model = handmade_model();
+  const Role back{"back", [](auto /*tokens*/, Index query, Index key) { return key == query - 1; }};
+  AnalysisOptions options{.parts = AnalysisParts{}, .history = {{.heads = score_heads(*model, {}, {back})}}};
+  const std::vector<std::string> notes = analyze(*model, options).skipped;
+  REQUIRE(notes.size() == 1);
+  CHECK(notes[0].starts_with("No back score"));
+  CHECK(notes[0].find("0.1") != std::string::npos);
+  options.roles = {back};
+  CHECK(analyze(*model, options).skipped.empty());
+}
+
 TEST_CASE("the history gives the step of emergence and the phase change") {
   const std::vector<ProbeRecord> history = {record(0, 0.03),   record(50, 0.05), record(100, 0.41),
                                             record(150, 0.38), record(200, 0.7), record(250, 0.95),

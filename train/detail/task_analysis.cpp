@@ -10,13 +10,16 @@ constexpr Index least_vocabulary = 16;
 constexpr Index scoring_tokens = 2048;
 constexpr Index tokens_for_means = 4096;
 
-bool fits_standard_probe(const TransformerConfig& config) { return config.vocab >= least_vocabulary; }
-
 }  // namespace
 
+bool fits_standard_probe(const TransformerConfig& config, const Task& task) {
+  return config.vocab >= least_vocabulary &&
+         !repeat_probe(config, {.bos = task.info().bos, .sequences = 1}).batches.empty();
+}
+
 Probe scoring_probe(const TransformerConfig& config, const Task& task) {
-  return fits_standard_probe(config) ? repeat_probe(config, {.bos = task.info().bos})
-                                     : validation_probe(task, scoring_tokens);
+  return fits_standard_probe(config, task) ? repeat_probe(config, {.bos = task.info().bos})
+                                           : validation_probe(task, scoring_tokens);
 }
 
 Analysis analyze_and_report(const std::filesystem::path& file, Transformer& model, const Task* task,
@@ -24,9 +27,9 @@ Analysis analyze_and_report(const std::filesystem::path& file, Transformer& mode
   if (task != nullptr) {
     const TaskInfo& info = task->info();
     analysis.probes.bos = info.bos;
-    analysis.parsed = info.parses;
+    if (analysis.parsed.empty()) analysis.parsed = info.parses;
     analysis.validation = validation_probe(*task, tokens_for_means).batches;
-    if (!fits_standard_probe(model.config())) {
+    if (!fits_standard_probe(model.config(), *task)) {
       analysis.input = scoring_probe(model.config(), *task);
       analysis.parts = default_parts(model);
       analysis.parts->circuit = false;  // it is traced on the standard probe, and would contradict the labels

@@ -6,7 +6,10 @@
 
 namespace headlight::detail {
 
-// The standard probe, or validation data where the vocabulary is too small for distinct random tokens.
+// Whether the vocabulary has enough distinct tokens, and the context has room to repeat them.
+bool fits_standard_probe(const TransformerConfig& config, const Task& task);
+
+// The standard probe if it fits, and otherwise validation data.
 Probe scoring_probe(const TransformerConfig& config, const Task& task);
 
 // `task` is null if there is none. Takes the probes, tokenizer and loss levels from it, and writes the page.

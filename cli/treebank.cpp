@@ -1,0 +1,53 @@
+#include "treebank.h"
+
+#include <headlight/data/text.h>
+#include <headlight/train/detail/console.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace headlight::cli {
+
+bool is_treebank(const std::filesystem::path& file) {
+  std::string name = file.filename().string();
+  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return name.ends_with(".conllu") || name.ends_with(".conll") || name.ends_with(".conllu.txt");
+}
+
+std::vector<ParsedSequence> read_treebank(const std::filesystem::path& file, const LoadedModel& model) {
+  const std::vector<Sentence> sentences = read_conllu(file);
+  const Tokenizer& tokenizer = model.require_tokenizer();
+  std::vector<ParsedSequence> parsed;
+  std::string first_problem;
+  for (const Sentence& sentence : sentences) {
+    try {
+      parsed.push_back(tokenize(sentence, tokenizer, model.bos));
+    } catch (const InputError& error) {
+      if (first_problem.empty()) first_problem = error.what();
+    }
+  }
+  if (parsed.empty()) {
+    throw InputError(fmt::format("{} has no sentence that this model can read: {}", excerpt(file.string()),
+                                 first_problem));
+  }
+  if (!first_problem.empty()) {
+    detail::print_warning(fmt::format("left out {} of {} sentences; in the first, {}",
+                                      sentences.size() - parsed.size(), sentences.size(), first_problem));
+  }
+  return parsed;
+}
+
+std::vector<Token> sentence_to_show(const std::vector<ParsedSequence>& parsed, Index context) {
+  constexpr Index fewest_words = 8;
+  const Index room = std::min<Index>(context, 32);
+  const auto fitting = std::find_if(parsed.begin(), parsed.end(), [&](const ParsedSequence& sentence) {
+    return std::ssize(sentence.words) >= fewest_words && std::ssize(sentence.tokens) <= room;
+  });
+  std::vector<Token> tokens = (fitting != parsed.end() ? *fitting : parsed.front()).tokens;
+  tokens.resize(std::min(std::ssize(tokens), room));
+  return tokens;
+}
+
+}  // namespace headlight::cli
