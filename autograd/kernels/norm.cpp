@@ -59,16 +59,17 @@ void normalize_group(Rows<T> rows, const T* bias, T epsilon, T* out) {
       const auto centered =
           part.padded(part.load(rows.x + row * rows.width) - splat(rows.statistics[2 * row]), 0);
       squares = hn::MulAdd(centered, centered, squares);
+      __builtin_prefetch(out + row * rows.width + part.first);
     });
     rows.statistics[2 * row + 1] = 1 / std::sqrt(sum_lanes(squares) * share + epsilon);
   }
-  each_part<T>(rows.width, [&](auto part) {
-    const auto shift = bias != nullptr ? part.load(bias) : splat<T>(0);
-    const auto gain = rows.times_gain(splat<T>(1), part);
-    for (Index row = 0; row < rows.count; ++row) {
-      part.store(hn::MulAdd(rows.normalized(row, part), gain, shift), out + row * rows.width);
-    }
-  });
+  for (Index row = 0; row < rows.count; ++row) {
+    each_part<T>(rows.width, [&](auto part) {
+      const auto shift = bias != nullptr ? part.load(bias) : splat<T>(0);
+      part.store(hn::MulAdd(rows.normalized(row, part), rows.times_gain(splat<T>(1), part), shift),
+                 out + row * rows.width);
+    });
+  }
 }
 
 // With n the normalized row and g = upstream * gain: dx = (g - mean(g) - n * mean(g * n)) / deviation.
@@ -83,6 +84,7 @@ void normalize_group_backward(Rows<T> rows, const T* upstream, T* dx, bool accum
     auto sum_gn = splat<T>(0);
     each_part<T>(width, [&](auto part) {
       const auto g = rows.times_gain(part.load(upstream + row * width), part);
+      __builtin_prefetch(dx + row * width + part.first);
       sum_g += g;
       sum_gn = hn::MulAdd(g, rows.normalized(row, part), sum_gn);
     });

@@ -14,7 +14,10 @@ namespace {
 
 template <class D, class T>
 void rotate_rows(const View& x, const View& table, T direction, const View& out, Index begin, Index end) {
+  // Slices of a packed projection have gaps, where hardware prefetchers lose the trail.
   constexpr Index rows_ahead = 8;
+  const Index from_ahead = rows_ahead * x.strides[1];
+  const Index to_ahead = rows_ahead * out.strides[1];
   const Index positions = x.shape[1];
   const Index heads = x.shape[2];
   const Index half = table.shape[1] / 2;
@@ -28,14 +31,15 @@ void rotate_rows(const View& x, const View& table, T direction, const View& out,
     each_part<T, D>(half, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
       const auto cosine = part.load(angles);
       const auto sine = part.load(angles + half) * hn::Set(D(), direction);
-      for (Index head = 0; head < heads; ++head) {
-        // Slices of a packed projection have gaps, where hardware prefetchers lose the trail.
-        __builtin_prefetch(from + rows_ahead * x.strides[1] + head * from_step + part.first);
-        __builtin_prefetch(to + rows_ahead * out.strides[1] + head * to_step + part.first);
-        const auto first = part.load(from + head * from_step);
-        const auto second = part.load(from + head * from_step + half);
-        part.store(hn::NegMulAdd(second, sine, first * cosine), to + head * to_step);
-        part.store(hn::MulAdd(first, sine, second * cosine), to + head * to_step + half);
+      const T* in = from;
+      T* turned = to;
+      for (Index left = heads; left > 0; --left, in += from_step, turned += to_step) {
+        __builtin_prefetch(in + from_ahead + part.first);
+        __builtin_prefetch(turned + to_ahead + part.first);
+        const auto first = part.load(in);
+        const auto second = part.load(in + half);
+        part.store(hn::NegMulAdd(second, sine, first * cosine), turned);
+        part.store(hn::MulAdd(first, sine, second * cosine), turned + half);
       }
     });
     for (Index head = 0; unturned > 0 && head < heads; ++head) {
