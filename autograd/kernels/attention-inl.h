@@ -11,6 +11,7 @@
 #endif
 
 #include <headlight/autograd/kernels/attention.h>
+#include <headlight/autograd/kernels/lookahead.h>
 #include <headlight/autograd/kernels/math-inl.h>
 #include <headlight/autograd/kernels/tile-inl.h>
 
@@ -42,40 +43,6 @@ struct Arena {
   Index used = 0;
 };
 
-// Fetches the first rows of the next piece's head while this one computes. A head's rows lie far apart, where
-// hardware prefetchers do not follow, and at short contexts waiting for them would cost as much as the
-// products.
-template <class T>
-class Lookahead {
- public:
-  void add(const View& x, Index batch, Index head) {
-    if (batch >= x.shape[0]) return;
-    streams_[count_++] = {head_row<T>(x, batch, 0, head), x.strides[1],
-                          std::min(x.shape[1], Index{key_block})};
-    row_length_ = x.shape[3];
-  }
-
-  HWY_INLINE void advance() {
-    if (count_ == 0) return;
-    Stream& stream = streams_[count_ - 1];
-    const Index rows = std::min(stream.rows, Index{tile_height});
-    for (Index row = 0; row < rows; ++row, stream.next += stream.stride) {
-      for (Index i = 0; i < row_length_; i += 64 / sizeof(T)) __builtin_prefetch(stream.next + i, 0, 2);
-    }
-    if ((stream.rows -= rows) == 0) --count_;
-  }
-
- private:
-  struct Stream {
-    const T* next;
-    Index stride;
-    Index rows;
-  };
-  Stream streams_[8];
-  int count_ = 0;
-  Index row_length_ = 0;
-};
-
 // One key-value head of one sequence, copied into contiguous zero-padded rows, and one block of its queries.
 template <class T>
 struct HeadBlock {
@@ -102,12 +69,18 @@ struct HeadBlock {
     }
   }
 
-  // The last view is fetched first.
+  // Fetches the first rows of the next piece's head, if any, during this piece's first tiles. At short
+  // contexts, waiting for them would cost as much as the products.
   void look_ahead_to(Index sequence_head, std::initializer_list<const View*> views) {
+    if (sequence_head < 0) return;
+    constexpr Index tiles_per_view = 4;
     const Index kv_heads = problem.k.shape[2];
     for (const View* view : views) {
-      lookahead.add(*view, sequence_head / kv_heads, sequence_head % kv_heads * (view->shape[2] / kv_heads));
+      const Index first_head = sequence_head % kv_heads * (view->shape[2] / kv_heads);
+      lookahead.add(head_row<T>(*view, sequence_head / kv_heads, 0, first_head),
+                    std::min(view->shape[1], Index{key_block}), d_head, view->strides[1]);
     }
+    lookahead.spread_over(tiles_per_view * std::ssize(views));
   }
 
   // [query, d_head] -> [d_head, queries_wide]
@@ -163,7 +136,7 @@ struct HeadBlock {
 
   // A tile of keys or values [tile_height, width] times columns [d_head, queries_wide].
   HWY_INLINE void multiply_rows(QueryTile<T>& tile, const T* rows, const T* columns, bool high_only) {
-    lookahead.advance();
+    lookahead.step();
     tile.clear();
     high_only ? tile.template add_product<1>(rows, width, 1, columns, queries_wide, d_head)
               : tile.add_product(rows, width, 1, columns, queries_wide, d_head);
@@ -198,16 +171,18 @@ struct HeadBlock {
   }
 
   void hide_future(Index first_key, Index count) const {
-    const Index offset = first_key - diagonal();
-    const auto lane = hn::Iota(Tag<T>(), 0);
-    for (Index row = std::max<Index>(1 - offset, 0); row < count; ++row) {
-      for (const Index column : {Index{0}, lanes<T>}) {
+    const auto hide = [&](Index column, Index end) HEADLIGHT_INLINE_LAMBDA {
+      const Index offset = first_key - diagonal() - column;
+      const Index begin = std::max<Index>(1 - offset, 0);
+      auto distance = hn::Iota(Tag<T>(), static_cast<T>(-begin - offset));  // from the key to each query
+      for (Index row = begin; row < end; ++row) {
         T* const at = scores + row * queries_wide + column;
-        store(hn::IfThenElse(lane < splat(static_cast<T>(row + offset - column)), splat(-infinity<T>),
-                             load(at)),
-              at);
+        store(hn::IfThenElse(distance < splat<T>(0), splat(-infinity<T>), load(at)), at);
+        distance -= splat<T>(1);
       }
-    }
+    };
+    hide(0, low_keys(first_key, count));
+    hide(lanes<T>, count);
   }
 
   void hide_padding(Index first_key, Index count) const {
@@ -227,7 +202,7 @@ struct HeadBlock {
     const T* const rows = all_rows + first_key * width;
     const Index low = low_keys(first_key, count);
     for (Index feature = 0; feature < d_head; feature += tile_height) {
-      lookahead.advance();
+      lookahead.step();
       QueryTile<T> tile;
       first_key == 0 ? tile.clear() : tile.load_from(total + feature * queries_wide, queries_wide);
       tile.add_product(rows + feature, 1, width, weights, queries_wide, low);
@@ -248,7 +223,7 @@ struct HeadBlock {
   T* const values;   // the same
   T* const queries;  // [width, queries_wide], scaled
   T* const scores;   // [key_block, queries_wide]
-  Lookahead<T> lookahead;
+  Lookahead lookahead;
   Index batch = 0;
   Index head = 0;
   Index first_query = 0;

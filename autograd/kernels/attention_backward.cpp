@@ -34,12 +34,11 @@ class Backward {
         expected_(arena.take(wide)) {}
 
   // One thread does all the heads of a group, so their key and value gradients add up in a fixed order.
-  void run(Index batch, Index kv_head) {
+  void run(Index batch, Index kv_head, Index next_piece) {
     const Attention& problem = block_.problem;
     block_.load_keys_and_values(batch, kv_head);
-    block_.look_ahead_to(batch * problem.k.shape[2] + kv_head + 1,
-                         {&gradients_.q, &gradients_.k, &gradients_.v, &gradients_.out, &problem.out,
-                          &problem.q, &problem.v, &problem.k});
+    block_.look_ahead_to(next_piece, {&problem.k, &problem.v, &problem.q, &problem.out, &gradients_.out,
+                                      &gradients_.q, &gradients_.k, &gradients_.v});
     std::fill_n(d_keys_, block_.padded_keys * block_.width, T{0});
     std::fill_n(d_values_, block_.padded_keys * block_.width, T{0});
     for (Index head = kv_head * block_.group; head < (kv_head + 1) * block_.group; ++head) {
@@ -129,7 +128,7 @@ class Backward {
   HWY_NOINLINE void add_features(const T* weights, const T* rows, Index count, T* total) {
     const Index width = block_.width;
     for (Index first = 0; first < count; first += tile_height) {
-      block_.lookahead.advance();
+      block_.lookahead.step();
       Tile<T, tile_height, Vectors> tile;
       tile.load_from(total + first * width, width);
       const Index query = first < low_keys_ ? 0 : lanes<T>;
@@ -170,7 +169,7 @@ void run_backward(const Attention& problem, const AttentionGradients& gradients)
   parallel_for(problem.q.shape[0] * kv_heads, scratch_bytes<Backward<T>, T>(problem, gradients),
                [&](Index piece, Scratch& scratch) {
                  Arena<T> arena{static_cast<T*>(scratch.memory)};
-                 Backward<T>(arena, problem, gradients).run(piece / kv_heads, piece % kv_heads);
+                 Backward<T>(arena, problem, gradients).run(piece / kv_heads, piece % kv_heads, scratch.next);
                });
 }
 

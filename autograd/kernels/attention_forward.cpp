@@ -74,32 +74,34 @@ class Forward {
   Vector<T> total_[2];
 };
 
+constexpr Index queries_per_piece = 256;
+
+template <class T>
+void run_piece(const Attention& problem, Index spans, Index piece, Scratch& scratch) {
+  Arena<T> arena{static_cast<T*>(scratch.memory)};
+  Forward<T> pass(arena, problem);
+  const Index sequence_head = piece / spans;
+  const Index batch = sequence_head / problem.k.shape[2];
+  const Index kv_head = sequence_head % problem.k.shape[2];
+  if (scratch.holds != sequence_head) pass.block.load_keys_and_values(batch, kv_head);
+  scratch.holds = sequence_head;
+  if (spans == 1) pass.block.look_ahead_to(scratch.next, {&problem.k, &problem.v, &problem.q, &problem.out});
+
+  const Index begin = piece % spans * queries_per_piece;
+  const Index end = std::min(problem.q.shape[1], begin + queries_per_piece);
+  for (Index head = kv_head * pass.block.group; head < (kv_head + 1) * pass.block.group; ++head) {
+    for (Index query = begin; query < end; query += query_block<T>) {
+      pass.block.load_queries(batch, head, query);
+      pass.run_block();
+    }
+  }
+}
+
 template <class T>
 void run_forward(const Attention& problem) {
-  constexpr Index queries_per_piece = 256;
-  const Index queries = problem.q.shape[1];
-  const Index kv_heads = problem.k.shape[2];
-  const Index spans = divide_up(queries, queries_per_piece);
-  parallel_for(problem.q.shape[0] * kv_heads * spans, scratch_bytes<Forward<T>, T>(problem),
-               [&](Index piece, Scratch& scratch) {
-                 Arena<T> arena{static_cast<T*>(scratch.memory)};
-                 Forward<T> pass(arena, problem);
-                 const Index sequence_head = piece / spans;
-                 const Index batch = sequence_head / kv_heads;
-                 const Index kv_head = sequence_head % kv_heads;
-                 if (scratch.holds != sequence_head) pass.block.load_keys_and_values(batch, kv_head);
-                 scratch.holds = sequence_head;
-
-                 const Index begin = piece % spans * queries_per_piece;
-                 for (Index head = kv_head * pass.block.group; head < (kv_head + 1) * pass.block.group;
-                      ++head) {
-                   for (Index query = begin; query < std::min(queries, begin + queries_per_piece);
-                        query += query_block<T>) {
-                     pass.block.load_queries(batch, head, query);
-                     pass.run_block();
-                   }
-                 }
-               });
+  const Index spans = divide_up(problem.q.shape[1], queries_per_piece);
+  parallel_for(problem.q.shape[0] * problem.k.shape[2] * spans, scratch_bytes<Forward<T>, T>(problem),
+               [&](Index piece, Scratch& scratch) { run_piece<T>(problem, spans, piece, scratch); });
 }
 
 }  // namespace

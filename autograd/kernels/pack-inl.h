@@ -105,15 +105,26 @@ struct Panels {
 };
 
 // Packs a [depth, columns] block whose rows are contiguous. It reads row by row, as prefetchers like it.
-template <Index Width>
-void pack_rows(const float* from, Index stride, Index depth, Index columns, bool bf16, Panels<Width> to) {
-  for (Index k = 0; k < to.depth; ++k, from += bf16 ? 2 * stride : stride) {
+template <Index Width, bool Bf16>
+void pack_rows(const float* from, Index stride, Index depth, Index columns, Panels<Width> to) {
+  for (Index k = 0; k < to.depth; ++k, from += Bf16 ? 2 * stride : stride) {
     const bool has_partner = 2 * k + 1 < depth;
-    each_part<float>(columns, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
-      auto words = part.load(from);
-      if (bf16) words = interleave_as_bf16(words, has_partner ? part.load(from + stride) : splat(0.0F));
-      store(words, to.at(k, part.first));
-    });
+    float* panel = to.at(k, 0);
+    for (Index column = 0; column < columns; column += Width, panel += to.depth * Width) {
+      const float* const row = from + column;
+      const auto pack_part = [&](auto part) HEADLIGHT_INLINE_LAMBDA {
+        auto words = part.load(row);
+        if (Bf16) words = interleave_as_bf16(words, has_partner ? part.load(row + stride) : splat(0.0F));
+        store(words, panel + part.first);
+      };
+      if (column + Width > columns) {
+        each_part<float>(columns - column, pack_part);
+        break;
+      }
+      HEADLIGHT_UNROLL
+      for (Index first = 0; first < Width; first += lanes<float>)
+        pack_part(Part<Tag<float>, true>{first, lanes<float>});
+    }
   }
 }
 
@@ -141,7 +152,7 @@ void pack(const Matrix& m, Index first_k, Index depth, Index first_column, Index
           Panels<Width> to) {
   const float* const from = m.at<float>(first_k, first_column);
   if (m.column_stride == 1) {
-    pack_rows(from, m.row_stride, depth, columns, bf16, to);
+    (bf16 ? pack_rows<Width, true> : pack_rows<Width, false>)(from, m.row_stride, depth, columns, to);
   } else {
     pack_columns(from, m.column_stride, depth, columns, bf16, to);
   }

@@ -63,7 +63,10 @@ void run_stretches(std::span<Stretch> stretches, int thread, Scratch scratch, Ca
   try {
     for (std::size_t i = 0; i < stretches.size(); ++i) {
       Stretch& stretch = stretches[(thread + i) % stretches.size()];
-      for (Index index = stretch.next++; index < stretch.end; index = stretch.next++) piece(index, scratch);
+      for (Index index = stretch.next++; index < stretch.end; index = stretch.next++) {
+        scratch.next = i == 0 && index + 1 < stretch.end ? index + 1 : -1;
+        piece(index, scratch);
+      }
     }
   } catch (...) {
     if (!failure.taken.test_and_set()) failure.exception = std::current_exception();

@@ -30,6 +30,7 @@ class Callback {
 struct Scratch {
   void* memory = nullptr;
   Index holds = -1;  // lets a piece tell the thread's next one what it left there
+  Index next = -1;   // the piece that this thread most likely takes next, if any
 };
 
 // Runs pieces 0 ... count - 1 with denormals flushed to zero.

@@ -13,6 +13,12 @@ namespace headlight::kernels::HWY_NAMESPACE {
 
 constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
 
+// Hides where a pointer came from. Otherwise GCC works out each of a tile's addresses ahead, and spills them.
+template <class T>
+HWY_INLINE void pin(T*& pointer) {
+  asm("" : "+r"(pointer));
+}
+
 struct MultiplyAdd {
   template <class V>
   static HWY_INLINE V apply(V a, V b, V sum) {
@@ -33,44 +39,58 @@ struct Tile {
     }
   }
 
+  // Calls body(start of the block's row, column, sum) for each vector.
+  template <class Element, class F>
+  HWY_INLINE void each_in(Element* block, Index stride, const F& body) {
+    HEADLIGHT_UNROLL
+    for (int row = 0; row < Rows; ++row, block += stride) {
+      pin(block);
+      HEADLIGHT_UNROLL
+      for (int v = 0; v < Vectors; ++v) body(block, v * lanes<T>, sums[row][v]);
+    }
+  }
+
   HWY_INLINE void clear() {
     each([](Index, Index, Vector<T>& sum) HEADLIGHT_INLINE_LAMBDA { sum = splat<T>(0); });
   }
   HWY_INLINE void load_from(const T* c, Index stride) {
-    each([&](Index row, Index column, Vector<T>& sum)
-             HEADLIGHT_INLINE_LAMBDA { sum = load(c + row * stride + column); });
+    each_in(c, stride, [](const T* row, Index column, Vector<T>& sum) HEADLIGHT_INLINE_LAMBDA {
+      sum = load(row + column);
+    });
   }
   HWY_INLINE void store_to(T* c, Index stride) {
-    each([&](Index row, Index column, Vector<T>& sum)
-             HEADLIGHT_INLINE_LAMBDA { store(sum, c + row * stride + column); });
+    each_in(c, stride,
+            [](T* row, Index column, Vector<T>& sum) HEADLIGHT_INLINE_LAMBDA { store(sum, row + column); });
   }
 
-  // Adds a column of a times a row of b. The elements of a are broadcast, so a needs no particular layout.
-  template <int First>
-  HWY_INLINE void add_outer_product(const T* a, Index a_row_stride, const T* b) {
-    Vector<T> right[Vectors];
-    HEADLIGHT_UNROLL
-    for (int v = First; v < Vectors; ++v) right[v] = load(b + v * lanes<T>);
-    HEADLIGHT_UNROLL
-    for (int row = 0; row < Rows; ++row) {
-      const Vector<T> left = splat(a[row * a_row_stride]);
-      HEADLIGHT_UNROLL
-      for (int v = First; v < Vectors; ++v) sums[row][v] = Step::apply(left, right[v], sums[row][v]);
-    }
-  }
-
-  // Adds a [Rows, depth] times b [depth, Vectors * lanes], to each row's vectors from First on.
+  // Adds a [Rows, depth] times b [depth, Vectors * lanes], to each row's vectors from First on. The elements
+  // of a are broadcast, so a needs no particular layout.
   template <int First = 0>
   HWY_INLINE void add_product(const T* a, Index a_row_stride, Index a_depth_stride, const T* b,
                               Index b_stride, Index depth) {
-    if (depth % 2 != 0) {
-      add_outer_product<First>(a, a_row_stride, b);
+    constexpr int upper_rows = (Rows + 1) / 2;
+    const T* lower = Rows > 1 ? a + upper_rows * a_row_stride : a;
+    const auto add_outer_product = [&]() HEADLIGHT_INLINE_LAMBDA {
+      Vector<T> right[Vectors];
+      HEADLIGHT_UNROLL
+      for (int v = First; v < Vectors; ++v) right[v] = load(b + v * lanes<T>);
+      HEADLIGHT_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        const Vector<T> left = splat((row < upper_rows ? a : lower)[row % upper_rows * a_row_stride]);
+        HEADLIGHT_UNROLL
+        for (int v = First; v < Vectors; ++v) sums[row][v] = Step::apply(left, right[v], sums[row][v]);
+      }
       a += a_depth_stride;
+      lower += a_depth_stride;
       b += b_stride;
-    }
-    for (Index pairs = depth / 2; pairs > 0; --pairs, a += 2 * a_depth_stride, b += 2 * b_stride) {
-      add_outer_product<First>(a, a_row_stride, b);
-      add_outer_product<First>(a + a_depth_stride, a_row_stride, b + b_stride);
+      pin(a);
+      pin(lower);
+      pin(b);
+    };
+    if (depth % 2 != 0) add_outer_product();
+    for (Index pairs = depth / 2; pairs > 0; --pairs) {
+      add_outer_product();
+      add_outer_product();
     }
   }
 

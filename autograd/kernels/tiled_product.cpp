@@ -11,168 +11,16 @@
 #define HWY_TARGET_INCLUDE "headlight/autograd/kernels/tiled_product.cpp"
 #include <hwy/foreach_target.h>
 
-#include <headlight/autograd/kernels/pack-inl.h>
+#include <headlight/autograd/kernels/plan-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace headlight::kernels::HWY_NAMESPACE {
 namespace {
 
-// 24 sums in AVX-512's 32 registers, or 12 in AVX2's 16: enough to hide the FMAs' latency, with loads to
-// spare.
-constexpr int tile_rows = 6;
-constexpr int tile_vectors = has_32_registers ? 4 : 2;
-constexpr Index panel_width = tile_vectors * lanes<float>;
-constexpr Index left_panel_width = 48;  // whole tiles and whole vectors
-
-// A packed block takes at most 384 KB, so that it stays in L2 beside the rows that stream past it.
-constexpr Index block_words = 96 * 1024;
-
 // Rows this close together are read in place, which overlaps their cache misses with arithmetic. Wider
-// strides crowd into too few cache sets, and are packed. AVX2's narrow tile does a quarter of the arithmetic
-// for each row that it reads, so it gains from packing sooner, and from blocks shallow enough for L1.
+// strides crowd into too few cache sets, and are packed. AVX2's narrow tile gains from packing sooner.
 constexpr Index longest_direct_left = has_32_registers ? 1024 : 128;
 constexpr Index longest_direct_right = has_32_registers ? 1024 : 64;
-constexpr Index deepest_block = has_32_registers ? 768 : 384;
-constexpr Index deepest_slice_block = has_32_registers ? 384 : 128;
-
-// c = a b + addend for a band of rows. An addend with stride 0 is a bias.
-struct Band {
-  const float* a;
-  Index a_row_stride;
-  Index a_depth_stride;
-  const float* b;
-  Index b_stride;
-  Index b_panel_step;  // times a panel's first column, the offset of that panel
-  Index depth;
-  const float* addend;
-  Index addend_stride;
-  float* c;
-  Index c_stride;
-  ActivateRun activate;  // these two as in Product, and set only for the last block of the depth
-  float* slopes;
-};
-
-template <int Rows, int Vectors, class Step>
-HWY_NOINLINE void multiply_tile(const Band& band, Index first_column, Index columns) {
-  Tile<float, Rows, Vectors, Step> tile;
-  float* const c = band.c + first_column;
-  const Index c_stride = band.c_stride;
-  tile.clear();
-  const auto prefetch = [&](const float* block) HEADLIGHT_INLINE_LAMBDA {
-    tile.each([&](Index row, Index column, Vector<float>&)
-                  HEADLIGHT_INLINE_LAMBDA { __builtin_prefetch(block + row * c_stride + column); });
-  };
-  prefetch(c);
-  if (band.slopes != nullptr) prefetch(band.slopes + first_column);
-  tile.add_product(band.a, band.a_row_stride, band.a_depth_stride, band.b + first_column * band.b_panel_step,
-                   band.b_stride, band.depth);
-
-  constexpr Index last = (Vectors - 1) * lanes<float>;
-  const Part<Tag<float>, false> ragged{last, columns - last};
-  const bool whole = ragged.count == lanes<float>;
-  const auto read = [&](const float* row, Index column) HEADLIGHT_INLINE_LAMBDA {
-    return column < last || whole ? load(row + first_column + column) : ragged.load(row + first_column);
-  };
-  if (band.addend != nullptr) {
-    tile.each([&](Index row, Index column, Vector<float>& sum)
-                  HEADLIGHT_INLINE_LAMBDA { sum += read(band.addend + row * band.addend_stride, column); });
-  }
-  if (band.slopes != nullptr && band.activate == nullptr) {
-    tile.each([&](Index row, Index column, Vector<float>& sum)
-                  HEADLIGHT_INLINE_LAMBDA { sum *= read(band.slopes + row * c_stride, column); });
-  }
-  if (whole) return tile.store_to(c, c_stride);
-  tile.each([&](Index row, Index column, Vector<float>& sum) HEADLIGHT_INLINE_LAMBDA {
-    column < last ? store(sum, c + row * c_stride + column) : ragged.store(sum, c + row * c_stride);
-  });
-}
-
-template <int Rows, class Step, int Vectors = tile_vectors>
-HWY_INLINE void multiply_fitting_tile(const Band& band, Index first_column, Index columns) {
-  if constexpr (Vectors > 1) {
-    if (columns <= (Vectors - 1) * lanes<float>)
-      return multiply_fitting_tile<Rows, Step, Vectors - 1>(band, first_column, columns);
-  }
-  multiply_tile<Rows, Vectors, Step>(band, first_column, columns);
-}
-
-template <class Step, int Rows = tile_rows>
-void multiply_band(Band band, Index rows, Index columns) {
-  for (; rows >= Rows; rows -= Rows) {
-    for (Index column = 0; column < columns; column += panel_width) {
-      multiply_fitting_tile<Rows, Step>(band, column, std::min(Index{panel_width}, columns - column));
-    }
-    for (Index at = 0; band.activate != nullptr && at < Rows * band.c_stride; at += band.c_stride) {
-      band.activate(band.c + at, band.slopes != nullptr ? band.slopes + at : nullptr, columns);
-    }
-    if (band.slopes != nullptr) band.slopes += Rows * band.c_stride;
-    band.a += Rows * band.a_row_stride;
-    band.c += Rows * band.c_stride;
-    if (band.addend != nullptr) band.addend += Rows * band.addend_stride;
-  }
-  if constexpr (Rows > 1) {
-    if (rows > 0) multiply_band<Step, std::max(Rows - 2, 1)>(band, rows, columns);
-  }
-}
-
-Index even_parts(Index size, Index most, Index unit) {
-  return round_up(divide_up(size, divide_up(size, most)), unit);
-}
-
-// How a product is cut. Cuts along the depth change the order of additions, so they depend on the shape
-// alone; cuts of the output change no bit.
-struct Plan {
-  Plan(const Product& product, bool bf16)
-      : rows(product.c.rows), columns(product.c.columns), slice_depth(product.a.columns) {
-    const Index m = rows;
-    const Index n = columns;
-    const Index k = slice_depth;
-    const Index per_word = bf16 ? 2 : 1;
-    const Index padded_n = round_up(n, panel_width);
-    if (k * padded_n <= block_words * per_word && k <= 2 * m && product.a.column_stride == 1) {
-      // Small weights: a thread packs them once, and then takes any number of short bands.
-      depth = k;
-      rows = std::min(m, round_up(divide_up(64 * elements_per_piece, k * n), 4 * tile_rows));
-    } else {
-      if (m * n <= block_words && product.c.row_stride == n && product.bias == nullptr) {
-        // A small weight's gradient: slices of the batch are summed afterwards, so each thread reads the rows
-        // that it wrote.
-        while (slices < 8 && k >= 2 * slices * 384) slices *= 2;
-        slice_depth = round_up(divide_up(k, slices), 2);
-      }
-      depth = even_parts(slice_depth, (slices > 1 ? deepest_slice_block : deepest_block) * per_word, 2);
-      columns = even_parts(n, std::max(block_words * per_word / depth / panel_width, Index{1}) * panel_width,
-                           panel_width);
-      rows = even_parts(m, 768, tile_rows);
-      while (pieces(product) % threads() != 0 && pieces(product) < 8 * threads() &&
-             rows * columns * slice_depth > 32 * elements_per_piece) {
-        if (columns > rows && columns > panel_width) {
-          columns = even_parts(n, columns - panel_width, panel_width);
-        } else if (rows > left_panel_width) {
-          rows = even_parts(m, rows - tile_rows, tile_rows);
-        } else {
-          break;
-        }
-      }
-    }
-    words = round_up(divide_up(depth, per_word), lanes<float>);
-  }
-
-  Index blocks_across(const Product& product) const { return divide_up(product.c.columns, columns); }
-  Index blocks_down(const Product& product) const { return divide_up(product.c.rows, rows); }
-  Index pieces(const Product& product) const {
-    return slices * blocks_down(product) * blocks_across(product);
-  }
-  Index right_words() const { return words * round_up(columns, panel_width); }
-  Index left_words() const { return words * left_panel_width; }
-
-  Index rows;  // of a piece's block of the output
-  Index columns;
-  Index slices = 1;
-  Index slice_depth;
-  Index depth = 0;  // packed at a time
-  Index words = 0;
-};
 
 // Points the band at rows of a, packing them if they are not contiguous f32.
 void aim_at_rows(Band& band, const Matrix& a, Index row, Index rows, Index first_k, Index depth, bool bf16,
@@ -196,29 +44,41 @@ void aim_at_rows(Band& band, const Matrix& a, Index row, Index rows, Index first
   }
 }
 
-// The part of a product that one packed block of b serves.
-struct Block {
-  Block(const Product& product, const Plan& plan, Index piece) {
-    const Index across = plan.blocks_across(product);
-    const Index down = plan.blocks_down(product);
-    slice = piece / across / down;
-    row = piece / across % down * plan.rows;
-    rows = std::min(plan.rows, product.c.rows - row);
-    column = piece % across * plan.columns;
-    columns = std::min(plan.columns, product.c.columns - column);
-    k = slice * plan.slice_depth;
-    end_k = std::min(product.a.columns, k + plan.slice_depth);
-    depth = std::min(plan.depth, end_k - k);
-  }
+void look_at(Lookahead& lookahead, const Matrix& m, Index row, Index rows, Index column, Index columns) {
+  if (m.data == nullptr) return;
+  m.column_stride == 1 ? lookahead.add(m.at<float>(row, column), rows, columns, m.row_stride)
+                       : lookahead.add(m.at<float>(row, column), columns, rows, m.column_stride);
+}
 
-  bool advance() {  // to the piece's next block, if it has one
-    k += depth;
-    depth = std::min(depth, end_k - k);
-    return depth > 0;
-  }
+// One of `parts` equal shares of a block, cut between the rows that it has in memory.
+void look_at_share(Lookahead& lookahead, const Matrix& m, Index row, Index rows, Index column, Index columns,
+                   Index part, Index parts) {
+  if (m.column_stride != 1)
+    return look_at_share(lookahead, m.transposed(), column, columns, row, rows, part, parts);
+  const Index first = rows * part / parts;
+  look_at(lookahead, m, row + first, rows * (part + 1) / parts - first, column, columns);
+}
 
-  Index slice, row, rows, column, columns, k, depth, end_k;
-};
+// What to fetch during the band that starts at `row`: the next band's rows, and a share of the next block.
+void look_past_band(Lookahead& lookahead, const Product& product, bool sliced, const Block& block,
+                    const std::optional<Block>& next, Index row) {
+  const bool is_last = row + left_panel_width >= block.row + block.rows;
+  if (!sliced && (!is_last || next)) {
+    const Block& owner = is_last ? *next : block;
+    const Index first = is_last ? owner.row : row + left_panel_width;
+    const Index rows = std::min(Index{left_panel_width}, owner.row + owner.rows - first);
+    Matrix slopes = product.c;
+    slopes.data = product.slopes;
+    look_at(lookahead, product.a, first, rows, owner.k, owner.depth);
+    look_at(lookahead, product.c, first, rows, owner.column, owner.columns);
+    look_at(lookahead, slopes, first, rows, owner.column, owner.columns);
+  }
+  if (!next || next->shares_b_with(block)) return;
+  const Index band = (row - block.row) / left_panel_width;
+  const Index bands = divide_up(block.rows, left_panel_width);
+  if (sliced) look_at_share(lookahead, product.a, next->row, next->rows, next->k, next->depth, band, bands);
+  look_at_share(lookahead, product.b, next->k, next->depth, next->column, next->columns, band, bands);
+}
 
 void multiply_piece(const Product& product, const Plan& plan, bool bf16, float* partials, Index piece,
                     Scratch& scratch) {
@@ -235,6 +95,7 @@ void multiply_piece(const Product& product, const Plan& plan, bool bf16, float* 
     if (!direct && std::exchange(scratch.holds, name(block)) != name(block))
       pack(product.b, block.k, block.depth, block.column, block.columns, bf16, b);
 
+    const std::optional<Block> next = block.successor(product, plan, scratch.next);
     for (Index row = block.row, end = row + block.rows; row < end; row += left_panel_width) {
       const Index rows = std::min(Index{left_panel_width}, end - row);
       Band band{.b = direct ? product.b.at<float>(block.k, block.column) : b.data,
@@ -255,6 +116,10 @@ void multiply_piece(const Product& product, const Plan& plan, bool bf16, float* 
         if (product.slopes != nullptr)
           band.slopes = static_cast<float*>(product.slopes) + row * c.row_stride + block.column;
       }
+      Lookahead lookahead;
+      look_past_band(lookahead, product, partials != nullptr, block, next, row);
+      lookahead.spread_over(lookahead_steps(band, rows, block.columns));
+      band.lookahead = &lookahead;
       aim_at_rows(band, product.a, row, rows, block.k, block.depth, bf16, memory + plan.right_words());
       bf16 ? multiply_band<DotPairs>(band, rows, block.columns)
            : multiply_band<MultiplyAdd>(band, rows, block.columns);
