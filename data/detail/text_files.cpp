@@ -39,8 +39,17 @@ const json& text_of(const json& record, const std::string& field, const std::str
                                excerpt(field), excerpt(fields, 200)));
 }
 
+std::string_view without_indent(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(" \t\n"), text.size()));
+}
+
+bool opens_list_of_records(std::string_view contents) {
+  contents = without_indent(contents);
+  return contents.starts_with('[') && without_indent(contents.substr(1)).starts_with('{');
+}
+
 json first_record(std::string_view contents) {
-  contents.remove_prefix(std::min(contents.find_first_not_of(" \t\n"), contents.size()));
+  contents = without_indent(contents);
   if (!contents.starts_with('{')) return {};
   try {
     return parse_json(take_line(contents), "");
@@ -52,7 +61,7 @@ json first_record(std::string_view contents) {
 // A pipe has no extension to go by.
 bool holds_records(const std::string& extension, std::string_view contents, const std::string& field) {
   if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") return true;
-  if (!field.empty()) return first_record(contents).is_object();
+  if (!field.empty()) return opens_list_of_records(contents) || first_record(contents).is_object();
   return extension.empty() && first_record(contents).contains("text");
 }
 
@@ -67,8 +76,7 @@ void read_records(const std::string& contents, const std::string& source, const 
     clean_text(text);
     visit(std::move(text), line);
   };
-  if (const std::size_t first = contents.find_first_not_of(" \t\n");
-      first != std::string::npos && contents[first] == '[') {
+  if (without_indent(contents).starts_with('[')) {
     for (const json& record : parse_json(contents, source)) read_record(record, 0);
     return;
   }

@@ -122,6 +122,7 @@ TEST_CASE("JSON Lines under another name are told from text by their first line"
   CHECK(all_text(put(folder / "t.txt", records)) == records);
   CHECK(all_text(folder / "t.txt", "body") == "1\n2");
   CHECK_REFUSED(all_text(folder / "t.txt", "title"), "line 2: the record has no field");
+  CHECK(all_text(put(folder / "stdin", R"([ {"body": "1"}, {"body": "2"}])"), "body") == "1\n2");
   for (const char* text : {"{ text in braces }\n", "{\"id\": 1}\n"})
     CHECK(all_text(put(folder / "stdin", text)) == text);
 }
