@@ -269,8 +269,10 @@ TEST_CASE("a fork repeats its parent unless a setting differs") {
   CHECK(ablated.loss.at(5).loss != parent.loss.at(5).loss);
   CHECK(max(abs(load_model(scratch / "ablated").transformer->attention(0)->w_o(0))).item() == 0);
 
-  fork.model.vocab = 30;
-  CHECK(refuses([&] { train_quietly(scratch / "wider", fork); }, {"shapes"}));
+  for (const Index vocab : {10, 30}) {
+    fork.model.vocab = vocab;
+    CHECK(refuses([&] { train_quietly(scratch / "wider", fork); }, {"vocab is", "shapes"}));
+  }
   fork.model.vocab = 0;
   fork.model.d_model = 32;
   CHECK(refuses([&] { train_quietly(scratch / "wider", fork); }, {"shapes"}));

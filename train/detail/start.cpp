@@ -57,7 +57,12 @@ Checkpoint read_source(RunConfig& config) {
 
   Checkpoint source = read_fork_source(config.fork);
   config.fork = source.file.string();
-  if (config.model.vocab == 0) config.model.vocab = source.model.transformer->config().vocab;
+  const Index vocab = source.model.transformer->config().vocab;
+  if (config.model.vocab != 0 && config.model.vocab != vocab) {
+    throw InputError(fmt::format("vocab is {}, but {} has {}; a fork cannot change the shapes of the weights",
+                                 config.model.vocab, config.fork, vocab));
+  }
+  config.model.vocab = vocab;
   if (config.steps <= source.model.step) {
     throw InputError(fmt::format(
         "{} is at step {}, and the fork would end at step {}; raise --steps, or fork an earlier checkpoint",
