@@ -145,6 +145,8 @@ class Inspect : public Command {
     if (input_.given() && data_.file) throw InputError("give only one of --text, --tokens and --data");
     if (!data_.file && (data_.context || !data_.field.empty()))
       throw InputError("--context and --field need --data");
+    if (data_.file && is_treebank(*data_.file) && (data_.context || !data_.field.empty()))
+      throw InputError("a treebank is read sentence by sentence; leave out --context and --field");
     if ((corrupted_.given() || answer_.given()) && !input_.given()) {
       throw InputError("--corrupt and --answer go with an input of your own; add --text or --tokens");
     }
@@ -207,13 +209,11 @@ class Inspect : public Command {
   void read_run(const LoadedModel& model) {
     if (const std::optional<Task> task = task_if_any(model)) {
       options_.validation = validation_probe(*task, sample_).batches;
-      if (!input_.given() && !data_.file) {
-        options_.parsed = task->info().parses;
-        // A run that is too small for the standard probe is scored as its log was.
-        const TransformerConfig& config = model.transformer->config();
-        if (periods_.empty() && !detail::fits_standard_probe(config, *task))
-          options_.input = detail::scoring_probe(config, *task);
-      }
+      if (!input_.given() && !data_.file) options_.parsed = task->info().parses;
+      // A run that is too small for the standard probe is scored as its log was.
+      const TransformerConfig& config = model.transformer->config();
+      if (options_.input.batches.empty() && periods_.empty() && !detail::fits_standard_probe(config, *task))
+        options_.input = detail::scoring_probe(config, *task);
     }
     if (model.run_folder.empty() || !options_.ablate.empty()) return;
     try {

@@ -17,6 +17,8 @@ bool is_treebank(const std::filesystem::path& file) {
 }
 
 std::vector<ParsedSequence> read_treebank(const std::filesystem::path& file, const LoadedModel& model) {
+  if (!model.tokenizer && model.tokenizer_error.empty())
+    throw InputError("this model has no tokenizer, so it cannot read a treebank; leave out --data");
   const std::vector<Sentence> sentences = read_conllu(file);
   const Tokenizer& tokenizer = model.require_tokenizer();
   std::vector<ParsedSequence> parsed;

@@ -38,15 +38,19 @@ TEST_CASE("inspect adds each analysis that is asked for, and no other") {
   }
 }
 
+void write_treebank(const fs::path& file) {
+  std::string sentences;
+  for (int i = 0; i < 100; ++i)
+    sentences += "1\tthe\t_\t_\t_\t_\t2\tarticle\t_\t_\n2\tcafé\t_\t_\t_\t_\t0\troot\t_\t_\n\n";
+  write_file(file, sentences);
+}
+
 TEST_CASE("a treebank is scored by inspect and by report, and shown by one of its sentences") {
   const ScratchFolder scratch;
   const std::string run = scratch / "run";
   const std::string treebank = scratch / "lines.conllu";
   train_quietly(run, tiny_text_config(scratch / "text.txt"));
-  std::string sentences;
-  for (int i = 0; i < 100; ++i)
-    sentences += "1\tthe\t_\t_\t_\t_\t2\tarticle\t_\t_\n2\tcafé\t_\t_\t_\t_\t0\troot\t_\t_\n\n";
-  write_file(treebank, sentences);
+  write_treebank(treebank);
 
   CHECK(
       contains(output_of({"inspect", run, "--data", treebank, "--dump", scratch / "parsed.h5"}), "article"));
@@ -57,6 +61,11 @@ TEST_CASE("a treebank is scored by inspect and by report, and shown by one of it
   CHECK(contains(read_file(scratch / "page.html"), R"("relation":"article")"));
   CHECK(headlight({"report", run, "--data", scratch / "text.txt", "--out", scratch / "page.html"}).status ==
         2);
+  CHECK(
+      contains(headlight({"inspect", run, "--data", treebank, "--context", "4"}).err, "leave out --context"));
+
+  train_quietly(scratch / "toy", tiny_config());
+  CHECK(contains(headlight({"inspect", scratch / "toy", "--data", treebank}).err, "cannot read a treebank"));
 }
 
 TEST_CASE("a context too short for the standard probe is scored on validation data") {
@@ -65,6 +74,9 @@ TEST_CASE("a context too short for the standard probe is scored on validation da
   config.model.context = 3;
   CHECK(train_quietly(scratch / "run", config).last_probe.heads.at(0).score("shift") > 0);
   CHECK(contains(output_of({"inspect", scratch / "run"}), "Heads: on validation data"));
+  write_treebank(scratch / "lines.conllu");
+  CHECK(contains(output_of({"inspect", scratch / "run", "--data", scratch / "lines.conllu"}),
+                 "Heads: on validation data"));
   fs::remove(scratch / "text.txt");
   CHECK(contains(output_of({"inspect", scratch / "run"}), "No scores: the context"));
 }
