@@ -1,41 +1,32 @@
 #include <headlight/nn/config.h>
 
 #include <headlight/autograd/error.h>
+#include <headlight/nn/detail/ranges.h>
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 namespace headlight {
 namespace {
+
+using detail::check_number;
+using detail::check_range;
 
 // Far above any real model, and low enough that no count derived from the sizes overflows.
 constexpr Index max_width = Index{1} << 20;
 constexpr Index max_length = Index{1} << 26;
 constexpr Index max_layers = Index{1} << 14;
 
-void check_size(const char* name, Index value, Index least, Index most) {
-  if (value < least || value > most) {
-    throw InputError(fmt::format("{} is {}; it must be from {} to {}", name, value, least, most));
-  }
-}
-
-void check_number(const char* name, double value, bool in_range, const char* range) {
-  if (!std::isfinite(value) || !in_range)
-    throw InputError(fmt::format("{} is {}; it must be {}", name, value, range));
-}
-
 }  // namespace
 
 void TransformerConfig::validate() const {
-  check_size("vocab", vocab, 1, max_length);
-  check_size("context", context, 1, max_length);
-  check_size("layers", layers, 1, max_layers);
-  check_size("d_model", d_model, 1, max_width);
-  check_size("heads", heads, 1, max_width);
-  check_size("kv_heads", kv_heads, 0, heads);
-  check_size("d_head", d_head, 0, max_width / heads);
-  check_size("d_ff", d_ff, 0, 16 * max_width);
+  check_range("vocab", vocab, 1, max_length);
+  check_range("context", context, 1, max_length);
+  check_range("layers", layers, 1, max_layers);
+  check_range("d_model", d_model, 1, max_width);
+  check_range("heads", heads, 1, max_width);
+  check_range("kv_heads", kv_heads, 0, heads);
+  check_range("d_head", d_head, 0, max_width / heads);
+  check_range("d_ff", d_ff, 0, 16 * max_width);
   if (d_head == 0 && d_model % heads != 0) {
     throw InputError(
         fmt::format("{} heads do not divide the width d_model = {}; choose a divisor of {}, or set d_head",
@@ -46,7 +37,7 @@ void TransformerConfig::validate() const {
         fmt::format("kv_heads = {} does not divide heads = {}; choose a divisor", kv_heads, heads));
   }
   if (positions == Positions::rotary) {
-    check_size("rotary_dims", rotary_dims, 0, head_size());
+    check_range("rotary_dims", rotary_dims, 0, head_size());
     const Index turned = rotary_dims > 0 ? rotary_dims : head_size();
     if (turned % 2 != 0) {
       throw InputError(

@@ -3,37 +3,28 @@
 #include <headlight/data/detail/json.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
+#include <headlight/nn/detail/ranges.h>
 #include <headlight/train/detail/settings.h>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <cmath>
-
 namespace headlight {
 namespace {
 
+using detail::check_range;
 using detail::Setting;
 
 constexpr detail::JsonLimits config_limits{.bytes = 1 << 20, .values = 10'000, .depth = 8};
 constexpr Index max_steps = 2'000'000'000;  // optimizers count their steps in 32 bits
 constexpr Index max_batch = 1 << 24;
 
-void check_range(const char* key, Index value, Index least, Index most) {
-  if (value < least || value > most) {
-    throw InputError(fmt::format("{} is {}; it must be from {} to {}", key, value, least, most));
-  }
-}
-
 void check_not_negative(const char* key, double value) {
-  if (!std::isfinite(value) || value < 0)
-    throw InputError(fmt::format("{} is {}; it must be at least 0", key, value));
+  detail::check_number(key, value, value >= 0, "at least 0");
 }
 
 void check_share(const char* key, double value) {
-  if (!(value >= 0 && value < 1)) {
-    throw InputError(fmt::format("{} is {}; it must be at least 0 and below 1", key, value));
-  }
+  detail::check_number(key, value, value >= 0 && value < 1, "at least 0 and below 1");
 }
 
 std::string write_settings(RunConfig config, bool model_only) {
