@@ -4,7 +4,7 @@
 #include <headlight/autograd/random.h>
 #include <headlight/autograd/tape.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -5,7 +5,7 @@
 #include <headlight/autograd/kernels/elementwise.h>
 #include <headlight/autograd/ops.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 

@@ -1,7 +1,7 @@
 #include <headlight/autograd/error.h>
 #include <headlight/autograd/pool.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>

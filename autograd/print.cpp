@@ -1,6 +1,6 @@
 #include <headlight/autograd/tensor.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #include <headlight/autograd/detail/recording.h>
 #include <headlight/autograd/profiler.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -2,6 +2,7 @@
 #include <headlight/autograd/shape.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ostream>

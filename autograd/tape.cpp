@@ -2,7 +2,7 @@
 #include <headlight/autograd/detail/state.h>
 #include <headlight/autograd/ops.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <unordered_set>

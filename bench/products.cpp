@@ -1,5 +1,5 @@
 // Times a linear layer's three products with OpenBLAS and with Headlight's register tile, in turns.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <headlight/autograd/kernels/products.h>
 #include <headlight/autograd/random.h>
 #include <headlight/autograd/runtime.h>

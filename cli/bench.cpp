@@ -2,7 +2,7 @@
 
 #include <headlight/train/benchmark.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace headlight::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <headlight/train/detail/run_folder.h>
 #include <headlight/train/task.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>

@@ -1,7 +1,7 @@
 #include <headlight/inspect/json.h>
 #include <headlight/train/task.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "inspect_shared.h"
 

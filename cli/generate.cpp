@@ -4,7 +4,7 @@
 #include <headlight/train/generate.h>
 #include <headlight/train/model_file.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <iostream>

@@ -6,7 +6,7 @@
 #include <headlight/train/detail/task_analysis.h>
 #include <headlight/train/log.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

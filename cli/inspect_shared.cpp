@@ -5,7 +5,7 @@
 #include <headlight/train/detail/console.h>
 #include <headlight/train/task.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace headlight::cli {
 

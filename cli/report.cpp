@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <headlight/data/text.h>
 #include <headlight/train/report.h>
 

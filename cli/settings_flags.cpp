@@ -4,7 +4,7 @@
 #include <headlight/train/model_file.h>
 #include <headlight/train/run.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

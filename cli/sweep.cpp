@@ -4,7 +4,7 @@
 #include <headlight/train/processes.h>
 #include <headlight/train/sweep.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 

@@ -5,7 +5,7 @@
 #include <headlight/train/processes.h>
 #include <headlight/train/run.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 

@@ -3,7 +3,7 @@
 #include <headlight/data/text.h>
 #include <headlight/train/detail/console.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

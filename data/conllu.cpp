@@ -7,7 +7,7 @@
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

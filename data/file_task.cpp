@@ -4,7 +4,7 @@
 #include <headlight/data/detail/io.h>
 #include <headlight/data/detail/token_array.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@
 // subject. The adverb announces the verb: it is the one position that must fetch the subject.
 #include <headlight/data/tasks.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace headlight {
 namespace {

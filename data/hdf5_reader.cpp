@@ -5,7 +5,7 @@
 #include <headlight/data/detail/tensor_bytes.h>
 #include <headlight/data/text.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

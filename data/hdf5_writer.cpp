@@ -7,7 +7,7 @@
 #include <headlight/data/text.h>
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 #include <headlight/autograd/pool.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>

@@ -3,7 +3,7 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/data/detail/fingerprint.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

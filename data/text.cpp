@@ -3,7 +3,7 @@
 #include <headlight/autograd/error.h>
 #include <headlight/data/detail/utf8.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #include <headlight/inspect/ablation.h>
 #include <headlight/inspect/detail/support.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <map>

@@ -2,7 +2,7 @@
 #include <headlight/inspect/analysis.h>
 #include <headlight/inspect/detail/support.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

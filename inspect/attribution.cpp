@@ -3,7 +3,7 @@
 #include <headlight/inspect/detail/support.h>
 #include <headlight/inspect/evaluate.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace headlight {
 namespace {

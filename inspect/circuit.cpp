@@ -4,7 +4,7 @@
 #include <headlight/inspect/detail/support.h>
 #include <headlight/inspect/weights.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -2,7 +2,7 @@
 #include <headlight/data/text.h>
 #include <headlight/inspect/detail/table.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

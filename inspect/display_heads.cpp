@@ -5,7 +5,7 @@
 #include <headlight/inspect/detail/support.h>
 #include <headlight/inspect/detail/table.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -2,7 +2,7 @@
 #include <headlight/inspect/detail/support.h>
 #include <headlight/inspect/head.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

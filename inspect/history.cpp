@@ -1,7 +1,7 @@
 #include <headlight/data/text.h>
 #include <headlight/inspect/history.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

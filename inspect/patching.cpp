@@ -5,7 +5,7 @@
 #include <headlight/inspect/patching.h>
 #include <headlight/nn/attention.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

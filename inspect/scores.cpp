@@ -4,7 +4,7 @@
 #include <headlight/inspect/detail/tally.h>
 #include <headlight/inspect/scores.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 #include <headlight/inspect/detail/support.h>
 #include <headlight/inspect/syntax.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

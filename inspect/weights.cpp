@@ -4,7 +4,7 @@
 #include <headlight/inspect/weights.h>
 #include <headlight/nn/attention.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

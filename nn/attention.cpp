@@ -4,7 +4,7 @@
 #include <headlight/nn/cache.h>
 #include <headlight/nn/detail/validated.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 

@@ -5,7 +5,7 @@
 #include <headlight/autograd/random.h>
 #include <headlight/autograd/tape.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

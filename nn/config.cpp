@@ -3,7 +3,7 @@
 #include <headlight/autograd/error.h>
 #include <headlight/nn/detail/ranges.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace headlight {
 namespace {

@@ -3,7 +3,7 @@
 #include <headlight/autograd/tape.h>
 #include <headlight/nn/hooks.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/nn/module.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_set>
 

@@ -3,7 +3,7 @@
 #include <headlight/nn/feed_forward.h>
 #include <headlight/nn/registry.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <mutex>

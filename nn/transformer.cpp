@@ -7,7 +7,7 @@
 #include <headlight/nn/registry.h>
 #include <headlight/nn/transformer.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

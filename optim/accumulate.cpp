@@ -2,7 +2,7 @@
 #include <headlight/autograd/tape.h>
 #include <headlight/optim/accumulate.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 #include <headlight/optim/detail/settings.h>
 #include <headlight/optim/optimizer.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

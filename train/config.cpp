@@ -6,7 +6,7 @@
 #include <headlight/nn/detail/ranges.h>
 #include <headlight/train/detail/settings.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace headlight {

@@ -5,7 +5,7 @@
 #include <headlight/train/detail/log_file.h>
 #include <headlight/train/detail/run_folder.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>

@@ -4,7 +4,7 @@
 #include <headlight/autograd/tape.h>
 #include <headlight/train/detail/mpi.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -10,7 +10,7 @@
 #include <headlight/train/detail/start.h>
 #include <headlight/train/detail/task_analysis.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

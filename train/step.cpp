@@ -8,7 +8,7 @@
 #include <headlight/optim/sgd.h>
 #include <headlight/train/processes.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

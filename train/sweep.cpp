@@ -12,7 +12,7 @@
 #include <headlight/train/detail/sweep_grid.h>
 #include <headlight/train/task.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -5,7 +5,7 @@
 #include <headlight/autograd/error.h>
 #include <headlight/train/detail/run_folder.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <chrono>

@@ -2,7 +2,7 @@
 #include <headlight/autograd/kernels/copy.h>
 #include <headlight/autograd/ops.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

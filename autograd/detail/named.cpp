@@ -1,6 +1,6 @@
 #include <headlight/autograd/detail/named.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

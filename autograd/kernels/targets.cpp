@@ -1,6 +1,7 @@
 #include <headlight/autograd/kernels/targets.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <headlight/autograd/error.h>
 #include <hwy/targets.h>
 

@@ -6,7 +6,7 @@
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace headlight::detail {

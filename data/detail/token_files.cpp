@@ -4,7 +4,7 @@
 #include <headlight/data/hdf5.h>
 #include <headlight/data/text.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

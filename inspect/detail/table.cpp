@@ -1,7 +1,7 @@
 #include <headlight/data/text.h>
 #include <headlight/inspect/detail/table.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>

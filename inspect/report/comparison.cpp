@@ -1,5 +1,5 @@
 // Gathers what web/comparison.js shows. The JSON's types are in web/types.js.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <headlight/data/text.h>
 #include <headlight/inspect/report/comparison.h>
 #include <headlight/inspect/report/detail/curves.h>

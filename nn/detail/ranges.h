@@ -4,7 +4,7 @@
 #include <headlight/autograd/error.h>
 #include <headlight/autograd/shape.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

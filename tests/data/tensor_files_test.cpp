@@ -7,7 +7,7 @@
 #include <headlight/data/hdf5.h>
 #include <headlight/data/safetensors.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hdf5.h>
 #include <sys/resource.h>
 

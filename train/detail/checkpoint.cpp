@@ -7,7 +7,7 @@
 #include <headlight/train/detail/mpi.h>
 #include <headlight/train/detail/settings.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <bit>

@@ -3,7 +3,7 @@
 #include <headlight/train/detail/console.h>
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

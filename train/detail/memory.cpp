@@ -3,7 +3,7 @@
 #include <headlight/autograd/error.h>
 #include <headlight/nn/cost.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 #include <headlight/data/text.h>
 #include <headlight/train/detail/parse.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -9,7 +9,7 @@
 #include <headlight/train/detail/settings.h>
 #include <headlight/train/task.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

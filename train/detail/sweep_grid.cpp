@@ -9,7 +9,7 @@
 #include <headlight/train/detail/parse.h>
 #include <headlight/train/detail/settings.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <set>

@@ -5,7 +5,7 @@
 #include <headlight/inspect/report/comparison.h>
 #include <headlight/train/detail/log_file.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -5,7 +5,7 @@
 #include <headlight/data/safetensors.h>
 #include <headlight/train/hub/detail/weights.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <map>

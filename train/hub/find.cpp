@@ -4,7 +4,7 @@
 #include <headlight/data/text.h>
 #include <headlight/train/hub/detail/folder.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -6,7 +6,7 @@
 #include <headlight/train/hub/detail/folder.h>
 #include <headlight/train/hub/detail/weight_file.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

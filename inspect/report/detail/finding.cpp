@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <headlight/inspect/report/detail/curves.h>
 #include <headlight/inspect/report/detail/finding.h>
 

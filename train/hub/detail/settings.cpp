@@ -4,7 +4,7 @@
 #include <headlight/data/detail/json.h>
 #include <headlight/data/text.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>

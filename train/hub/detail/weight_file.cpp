@@ -4,7 +4,7 @@
 #include <headlight/autograd/runtime.h>
 #include <headlight/data/text.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
