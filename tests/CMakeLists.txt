@@ -1,4 +1,4 @@
-find_package(doctest REQUIRED)
+find_package(doctest 2.4 REQUIRED)
 
 add_library(test_main OBJECT support/main.cpp)
 headlight_build_settings(test_main)
