@@ -6,20 +6,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 namespace headlight::cli {
 
-bool is_treebank(const std::filesystem::path& file) {
-  std::string name = file.filename().string();
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return name.ends_with(".conllu") || name.ends_with(".conll") || name.ends_with(".conllu.txt");
-}
+bool is_treebank(const std::filesystem::path& file) { return is_conllu_name(file); }
 
-std::vector<ParsedSequence> read_treebank(const std::filesystem::path& file, const LoadedModel& model) {
+std::vector<ParsedSequence> read_treebank(const std::filesystem::path& file, const LoadedModel& model,
+                                          const std::string& encoding) {
   if (!model.tokenizer && model.tokenizer_error.empty())
     throw InputError("this model has no tokenizer, so it cannot read a treebank; leave out --data");
-  const std::vector<Sentence> sentences = read_conllu(file);
+  const std::vector<Sentence> sentences = read_conllu(file, encoding);
   const Tokenizer& tokenizer = model.require_tokenizer();
   std::vector<ParsedSequence> parsed;
   std::string first_problem;
@@ -48,7 +44,7 @@ std::vector<Token> sentence_to_show(const std::vector<ParsedSequence>& parsed, I
     return std::ssize(sentence.words) >= fewest_words && std::ssize(sentence.tokens) <= room;
   });
   std::vector<Token> tokens = (fitting != parsed.end() ? *fitting : parsed.front()).tokens;
-  tokens.resize(std::min(std::ssize(tokens), room));
+  tokens.resize(std::min<Index>(std::ssize(tokens), room));
   return tokens;
 }
 

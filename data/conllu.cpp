@@ -2,6 +2,7 @@
 #include <headlight/data/syntax.h>
 
 #include <headlight/autograd/error.h>
+#include <headlight/data/detail/compression.h>
 #include <headlight/data/detail/io.h>
 #include <headlight/data/detail/utf8.h>
 #include <headlight/data/files.h>
@@ -164,8 +165,13 @@ std::vector<Sentence> parse_conllu(std::string_view text, const std::string& sou
   return Parser(source).parse(text);
 }
 
-std::vector<Sentence> read_conllu(const std::filesystem::path& path) {
-  return parse_conllu(read_text_file(path, max_conllu_bytes), detail::shown(path));
+std::vector<Sentence> read_conllu(const std::filesystem::path& path, const std::string& encoding) {
+  return parse_conllu(read_text_file(path, max_conllu_bytes, encoding), detail::shown(path));
+}
+
+bool is_conllu_name(const std::filesystem::path& path) {
+  const std::string name = detail::unpacked_name(path);
+  return name.ends_with(".conllu") || name.ends_with(".conll") || name.ends_with(".conllu.txt");
 }
 
 }  // namespace headlight

@@ -1,14 +1,18 @@
 #include <headlight/data/files.h>
 
 #include <headlight/autograd/error.h>
+#include <headlight/data/detail/compression.h>
+#include <headlight/data/detail/descriptors.h>
 #include <headlight/data/detail/io.h>
 #include <headlight/data/text.h>
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -21,11 +25,25 @@ using detail::throw_write_error;
 
 namespace {
 
+constexpr int max_held_files = 64;  // well within the lowest usual limit on open files, which is 256
+std::atomic<int> held_files = 0;
+
 [[noreturn]] void throw_read_error(const std::string& name, int error_number) {
   if (error_number == ENOENT) throw InputError(fmt::format("cannot read {}: no such file", name));
   if (error_number == EISDIR)
     throw InputError(fmt::format("cannot read {}: it is a folder, not a file", name));
   throw InputError(fmt::format("cannot read {}: {}", name, std::strerror(error_number)));
+}
+
+using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+Stream open_stream(const fs::path& path) {
+  Stream file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  if (!file) {
+    const int error_number = errno;
+    throw_read_error(shown(path), error_number);
+  }
+  return file;
 }
 
 // Renaming over /dev/null, or over the link /dev/stdout, would replace it.
@@ -35,14 +53,15 @@ bool is_stream(const fs::path& path) {
   return fs::is_other(path, ignored) || (in_system_folder && fs::is_symlink(path, ignored));
 }
 
-// Waits for any other writer of the same file. If that one has renamed or removed it, starts again.
+// Not the temporary file itself, which HDF5 locks too where HDF5_USE_FILE_LOCKING tells it to.
+fs::path lock_file_of(fs::path temporary) { return temporary.replace_extension(".lock.tmp"); }
+
+// Waits for any other holder of the same file. If that one has removed it, starts again.
 int open_exclusively(const fs::path& path) {
   while (true) {
     const int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (descriptor < 0) return descriptor;
-    struct flock lock {};
-    lock.l_type = F_WRLCK;
-    while (::fcntl(descriptor, F_OFD_SETLKW, &lock) != 0) {
+    while (::flock(descriptor, LOCK_EX) != 0) {
       if (errno != EINTR) return descriptor;  // a file system without locks
     }
     struct stat opened {};
@@ -107,14 +126,33 @@ InputFile::InputFile(const fs::path& path)
         fmt::format("cannot read {}: this format needs a regular file, not a pipe or device", name_));
   }
   size_ = status.st_size;
+  if (++held_files <= max_held_files) return;
+  --held_files;
+  ::close(std::exchange(descriptor_, -1));
+  std::error_code ignored;
+  path_ = fs::absolute(path, ignored);
+  modified_ = fs::last_write_time(path_, ignored);
 }
 
-InputFile::~InputFile() { ::close(descriptor_); }
+InputFile::~InputFile() {
+  if (!is_held()) return;
+  ::close(descriptor_);
+  --held_files;
+}
+
+const fs::path& InputFile::unchanged_path() const {
+  std::error_code ignored;
+  if (fs::file_size(path_, ignored) != size_ || fs::last_write_time(path_, ignored) != modified_)
+    throw InputError(name_ + " has changed or gone since it was opened");
+  return path_;
+}
 
 void InputFile::read(std::uint64_t offset, void* destination, std::size_t bytes) const {
+  const Stream reopened = is_held() ? Stream(nullptr, std::fclose) : open_stream(unchanged_path());
+  const int descriptor = reopened ? ::fileno(reopened.get()) : descriptor_;
   for (std::size_t done = 0; done < bytes;) {
     const ssize_t got =
-        ::pread(descriptor_, static_cast<char*>(destination) + done, bytes - done, offset + done);
+        ::pread(descriptor, static_cast<char*>(destination) + done, bytes - done, offset + done);
     if (got == 0) throw InputError(name_ + " has become shorter since it was opened");
     if (got < 0 && errno != EINTR) throw_read_error(name_, errno);
     if (got > 0) done += got;
@@ -130,11 +168,7 @@ std::string InputFile::read_up_to(std::uint64_t offset, std::size_t bytes) const
 }  // namespace detail
 
 std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  if (!file) {
-    const int error_number = errno;
-    throw_read_error(shown(path), error_number);
-  }
+  const Stream file = open_stream(path);
   const auto check_size = [&](std::uint64_t size) {
     if (size > max_bytes) {
       throw InputError(
@@ -159,13 +193,14 @@ std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
   return bytes;
 }
 
-std::string read_text_file(const fs::path& path, std::uint64_t max_bytes) {
-  std::string bytes = read_file(path, max_bytes);
+std::string read_text_file(const fs::path& path, std::uint64_t max_bytes, const std::string& encoding) {
+  std::string bytes = detail::unpack(read_file(path, max_bytes), shown(path), max_bytes);
   detail::refuse_lfs_pointer(bytes, shown(path));
-  return decode_text(std::move(bytes), shown(path));
+  return decode_text(std::move(bytes), shown(path), encoding);
 }
 
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
+  detail::reserve_standard_descriptors();
   std::error_code ignored;
   if (!path_.has_filename() || fs::is_directory(path_, ignored)) throw_write_error(path_, EISDIR);
   if (is_stream(path_)) {
@@ -174,11 +209,12 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
     return;
   }
   temporary_ = path_.parent_path() / ("." + path_.filename().native().substr(0, 240) + ".tmp");
-  descriptor_ = open_exclusively(temporary_);
-  if (descriptor_ < 0) throw_write_error(path_, errno);
-  if (::ftruncate(descriptor_, 0) != 0) {
+  lock_ = open_exclusively(lock_file_of(temporary_));
+  if (lock_ < 0) throw_write_error(path_, errno);
+  descriptor_ = ::open(temporary_.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+  if (descriptor_ < 0) {
     const int error_number = errno;
-    ::close(descriptor_);
+    release();
     throw_write_error(path_, error_number);
   }
 }
@@ -186,7 +222,14 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
 AtomicFile::~AtomicFile() {
   if (descriptor_ < 0) return;
   if (!temporary_.empty()) ::unlink(temporary_.c_str());
-  ::close(descriptor_);
+  release();
+}
+
+void AtomicFile::release() {
+  if (descriptor_ >= 0) ::close(std::exchange(descriptor_, -1));
+  if (lock_ < 0) return;
+  ::unlink(lock_file_of(temporary_).c_str());
+  ::close(std::exchange(lock_, -1));
 }
 
 void AtomicFile::write(std::string_view bytes) {
@@ -204,7 +247,7 @@ void AtomicFile::commit() {
     }
     sync_folder_of(path_);
   }
-  ::close(std::exchange(descriptor_, -1));
+  release();
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {

@@ -61,8 +61,17 @@ struct Hdf5Reader::State {
   template <class Result>
   Result check(Result result, const std::string& name) const {
     if (result >= 0) return result;
-    throw InputError(fmt::format("{} is damaged or truncated: {} cannot be read ({})", source,
-                                 name == "/" ? "it" : excerpt(name, 200), printable(detail::hdf5_error())));
+    const std::string cause = detail::hdf5_error();
+    const auto mentions = [&](const char* word) { return cause.find(word) != std::string::npos; };
+    // To the library, a structure from a later release has a bad version or an unknown kind.
+    const std::string verdict = mentions("version") || mentions("unknown")
+                                    ? fmt::format(
+                                          "may need a newer HDF5 than this {}.{}.{} (`h5repack --low=0 "
+                                          "--high=2` of that release converts it), or is damaged",
+                                          H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE)
+                                    : "is damaged or truncated";
+    throw InputError(fmt::format("{} {}: {} cannot be read ({})", source, verdict,
+                                 name == "/" ? "it" : excerpt(name, 200), printable(cause)));
   }
 
   void refuse_outside_data(const std::string& name) const {

@@ -6,7 +6,6 @@
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -80,15 +79,18 @@ struct Hdf5Writer::State {
     hsize_t used = 0;
     if (file >= 0) check(H5Fget_filesize(file, &used), "/");
     const hsize_t needed = used + bytes + metadata_allowance;
-    if (needed <= reserved) return;
-    int error_number = 0;
-    do {
-      error_number = ::posix_fallocate(output.descriptor_, reserved, needed - reserved);
-    } while (error_number == EINTR);
-    if (error_number == 0) reserved = needed;
-    if (error_number == 0 || error_number == EOPNOTSUPP || error_number == EINVAL) return;
-    failed = true;
-    detail::throw_write_error(output.path_, error_number);
+    static const std::string zeros(1 << 18, '\0');
+    // From the file's end on, so that nothing of HDF5's is overwritten.
+    for (off_t end = ::lseek(output.descriptor_, 0, SEEK_END); static_cast<hsize_t>(end) < needed;) {
+      const ssize_t written =
+          ::write(output.descriptor_, zeros.data(), std::min<hsize_t>(zeros.size(), needed - end));
+      if (written >= 0) {
+        end += written;
+      } else if (errno != EINTR) {
+        failed = true;
+        detail::throw_write_error(output.path_, errno);
+      }
+    }
   }
 
   void require_open() const {
@@ -172,7 +174,6 @@ struct Hdf5Writer::State {
 
   AtomicFile output;
   Hdf5Id file;
-  hsize_t reserved = 0;
   bool failed = false;
 };
 
@@ -188,8 +189,7 @@ Hdf5Writer::Hdf5Writer(const std::filesystem::path& path) : state_(std::make_uni
   state_->reserve(0);
   state_->file =
       state_->check(H5Fcreate(temporary.c_str(), H5F_ACC_TRUNC, creation_list(H5P_FILE_CREATE), access), "/");
-  state_->reserved = 0;  // creating has emptied it
-  state_->reserve(0);
+  state_->reserve(0);  // creating has emptied it
 }
 
 Hdf5Writer::~Hdf5Writer() = default;

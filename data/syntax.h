@@ -25,8 +25,9 @@ struct ParsedSequence {
 
 // A CoNLL-U treebank. The text is rebuilt from the forms, multiword tokens and SpaceAfter=No. Empty nodes
 // are left out, and relations keep their subtypes ("nmod:poss"). A malformed line is named by its number.
-std::vector<Sentence> read_conllu(const std::filesystem::path& path);
+std::vector<Sentence> read_conllu(const std::filesystem::path& path, const std::string& encoding = "");
 std::vector<Sentence> parse_conllu(std::string_view text, const std::string& source);
+bool is_conllu_name(const std::filesystem::path& path);  // .conllu, .conll or .conllu.txt, compressed or not
 
 // Maps each word onto the tokens that overlap it, after `bos` if one is given. Throws as encode() does.
 ParsedSequence tokenize(const Sentence& sentence, const Tokenizer& tokenizer,

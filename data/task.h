@@ -39,6 +39,8 @@ struct TaskInfo {
   std::string fingerprint;  // changes with the data; left empty, it is made from the first validation rows
   std::vector<LossLevel> loss_levels;
   std::vector<ParsedSequence> parses;  // held-out rows with gold dependencies, each within the context
+  std::vector<std::string> notes;      // for the start of a run: what was read and passed over, and how
+  std::vector<std::string> warnings;   // what the user may have meant otherwise
 };
 
 // A source of batches. It has no state: a batch depends only on the seed, the step and its size, so that any

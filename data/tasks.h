@@ -39,11 +39,16 @@ struct FileOptions {
   std::optional<Tokenizer> tokenizer;  // none: text goes by its own characters, and token files have none
   Index vocabulary = 0;                // 0: the tokenizer's size, or else the largest token plus one
   double validation_share = 0.1;       // the end of the data; 1 makes all of it validation, for evaluating
-  std::string field;                   // JSON Lines field or HDF5 dataset; by default "text" or "tokens"
+  std::string field;                   // column, JSON field or HDF5 dataset; by default "text" or "tokens"
+  std::string encoding;                // as iconv names it; by default UTF-8 or UTF-16
+  // The tokens that end a text for the model. One goes between documents: the tokenizer's end-of-text token
+  // if that is among them or there are none, and else the first.
+  std::vector<Token> eos;
+  Index rules = 2;  // 1 gives the tokens of runs that stored no data_rules; docs/data.md has the differences
 };
 
-// Next-token prediction on a text, JSON Lines, a .bin (nanoGPT or llm.c), .npy or HDF5 token array, or a
-// folder of such files. Token files are streamed. Training windows spread evenly; validation windows
+// Next-token prediction on a text, CSV, TSV, JSON Lines, a .bin (nanoGPT or llm.c), .npy or HDF5 token array,
+// or a folder of such files. Token files are streamed. Training windows spread evenly; validation windows
 // don't overlap, and predict every validation token but the first.
 Task file_task(const std::filesystem::path& path, const FileOptions& options = {});
 

@@ -7,8 +7,9 @@
 namespace headlight {
 
 // The clean UTF-8 of a text file's bytes: no byte-order mark, every line ending in \n, UTF-16 converted.
-// Any other encoding is an InputError that names it, `source` and the line.
-std::string decode_text(std::string bytes, const std::string& source);
+// Any other `encoding` must be named, as iconv names it; a byte-order mark overrules that. Bytes that don't
+// fit are an InputError that names `source` and the line.
+std::string decode_text(std::string bytes, const std::string& source, const std::string& encoding = "");
 
 bool is_utf8(std::string_view text);
 

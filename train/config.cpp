@@ -7,6 +7,7 @@
 #include <headlight/train/detail/settings.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace headlight {
@@ -18,6 +19,9 @@ using detail::Setting;
 constexpr detail::JsonLimits config_limits{.bytes = 1 << 20, .values = 10'000, .depth = 8};
 constexpr Index max_steps = 2'000'000'000;  // optimizers count their steps in 32 bits
 constexpr Index max_batch = 1 << 24;
+// JSON holds only Unicode, but a file's name is any bytes. Such a "data" is stored with "data_bytes" beside
+// it.
+constexpr std::string_view bytes_suffix = "_bytes";
 
 void check_not_negative(const char* key, double value) {
   detail::check_number(key, value, value >= 0, "at least 0");
@@ -34,6 +38,10 @@ std::string write_settings(RunConfig config, bool model_only) {
     const bool quoted = setting.kind == Setting::Kind::text;
     json += fmt::format(",\n  \"{}\": {}", setting.key,
                         quoted ? nlohmann::json(to_valid_utf8(setting.get())).dump() : setting.get());
+    if (const std::string value = setting.get(); !is_utf8(value)) {
+      const std::vector<std::uint8_t> bytes(value.begin(), value.end());
+      json += fmt::format(",\n  \"{}{}\": [{}]", setting.key, bytes_suffix, fmt::join(bytes, ", "));
+    }
   }
   return json + "\n}\n";
 }
@@ -57,6 +65,18 @@ std::string as_text(const nlohmann::json& value, Setting::Kind kind) {
   return value.is_number_float() ? fmt::format("{}", value.get<double>()) : value.dump();
 }
 
+// Bytes that no longer spell the setting are left from before someone edited it.
+void restore_bytes(const Setting& setting, const nlohmann::json& list) {
+  const auto is_byte = [](const nlohmann::json& item) {
+    return item.is_number_unsigned() && item.get<std::uint64_t>() < 256;
+  };
+  if (!list.is_array() || !std::all_of(list.begin(), list.end(), is_byte))
+    throw InputError("expected a list of bytes");
+  std::string bytes;
+  for (const nlohmann::json& item : list) bytes += static_cast<char>(item.get<std::uint64_t>());
+  if (to_valid_utf8(bytes) == setting.get()) setting.set(bytes);
+}
+
 RunConfig read_settings(std::string_view text, const std::string& source, RunConfig config) {
   const nlohmann::json json = detail::parse_json(text, source, config_limits);
   if (!json.is_object()) throw InputError(source + " must hold one JSON object, such as {\"layers\": 2}");
@@ -64,14 +84,21 @@ RunConfig read_settings(std::string_view text, const std::string& source, RunCon
     if (!version->is_number_integer()) throw InputError(source + ": format_version must be a whole number");
     detail::check_format_version(version->get<std::int64_t>(), source);
   }
+  // What a run stored has a format_version. It keeps the reading that it was trained with.
+  if (json.contains("format_version") && detail::json_member(json, "task") == "text") config.data_rules = 1;
   const std::vector<Setting> settings = detail::settings_of(config);
-  for (const auto& [key, value] : json.items()) {
+  for (const auto& [key, value] : json.items()) {  // sorted, so a setting comes before its bytes
     if (key == "format_version") continue;
     std::string place = source;
     try {
-      const Setting& setting = detail::find_setting(settings, key);
-      place += ": " + setting.key;
-      setting.set(as_text(value, setting.kind));
+      const std::string suffix(key.ends_with(bytes_suffix) ? bytes_suffix : "");
+      const Setting& setting = detail::find_setting(settings, key.substr(0, key.size() - suffix.size()));
+      place += ": " + setting.key + suffix;
+      if (suffix.empty()) {
+        setting.set(as_text(value, setting.kind));
+      } else {
+        restore_bytes(setting, value);
+      }
     } catch (const InputError& error) {
       throw InputError(place + ": " + error.what());
     }
@@ -95,6 +122,7 @@ void RunConfig::validate() const {
   check_range("batch", batch, 1, max_batch);
   check_range("micro_batch", micro_batch, 0, max_batch);
   check_range("window", window, 0, model.context);
+  check_range("data_rules", data_rules, 1, RunConfig().data_rules);
   check_range("warmup", warmup, 0, max_steps);
   check_range("decay_steps", decay_steps, 0, max_steps);
   check_range("log_every", log_every, 1, max_steps);

@@ -22,7 +22,7 @@ struct RunConfig {
   std::string task = "induction";  // induction, grammar, markov, text, or a name for a task of your own
   std::string data;                // the file or folder of a text task
   std::string tokenizer;           // empty for characters, "bytes", or the path of a BPE tokenizer
-  std::string field;               // of JSON Lines, or an HDF5 dataset; by default "text" or "tokens"
+  std::string field;               // a column, JSON field or HDF5 dataset; by default "text" or "tokens"
   double validation_share = 0.1;
   Index window = 0;  // tokens in a training row; 0 for the whole context
 
@@ -58,6 +58,9 @@ struct RunConfig {
   Index checkpoint_every = 200;  // 0 for the first and last steps only
   Index keep_checkpoints = 2;    // the newest ones, beside those at 1, 2, 4, 8 ... intervals; 0 keeps all
   bool tensorboard = false;
+
+  std::string encoding;  // of the data's text, as iconv names it; empty for UTF-8 or UTF-16
+  Index data_rules = 2;  // FileOptions::rules; a text run that was stored without it has 1
 
   Index row_length() const { return window > 0 ? window : model.context; }
   Schedule schedule() const;

@@ -20,19 +20,24 @@ std::optional<Tokenizer> named_tokenizer(const std::string& name) {
   }
 }
 
-Task text_task(const RunConfig& config, const std::optional<Tokenizer>& tokenizer) {
+Task text_task(const RunConfig& config, const std::optional<Tokenizer>& tokenizer,
+               const std::vector<Token>& eos) {
   if (config.data.empty()) throw InputError("training on text needs data: give --data FILE");
   return file_task(config.data, {.context = config.row_length(),
                                  .tokenizer = tokenizer ? tokenizer : named_tokenizer(config.tokenizer),
                                  .vocabulary = config.model.vocab,
                                  .validation_share = config.validation_share,
-                                 .field = config.field});
+                                 .field = config.field,
+                                 .encoding = config.encoding,
+                                 .eos = eos,
+                                 .rules = config.data_rules});
 }
 
 }  // namespace
 
-Task make_task(const RunConfig& config, const std::optional<Tokenizer>& tokenizer) {
-  if (config.task == "text") return text_task(config, tokenizer);
+Task make_task(const RunConfig& config, const std::optional<Tokenizer>& tokenizer,
+               const std::vector<Token>& eos) {
+  if (config.task == "text") return text_task(config, tokenizer, eos);
   if (config.task != "induction" && config.task != "grammar" && config.task != "markov") {
     throw InputError(
         "the task " + excerpt(config.task) +
@@ -67,7 +72,7 @@ Task training_task(const LoadedModel& model) {
   if (!config.data.empty() && !detail::is_present(config.data)) throw refusal("is missing");
   std::optional<Task> task;
   try {
-    task = make_task(config, model.tokenizer);
+    task = make_task(config, model.tokenizer, model.eos);
   } catch (const InputError& error) {
     if (config.task != "text") throw;
     throw changed(error.what());

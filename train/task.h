@@ -5,8 +5,10 @@
 
 namespace headlight {
 
-// A text task uses `tokenizer` if one is given, and else the one that the settings name.
-Task make_task(const RunConfig& config, const std::optional<Tokenizer>& tokenizer = std::nullopt);
+// A text task uses `tokenizer` if one is given, and else the one that the settings name. `eos` is that of
+// the model that will be trained, as in FileOptions.
+Task make_task(const RunConfig& config, const std::optional<Tokenizer>& tokenizer = std::nullopt,
+               const std::vector<Token>& eos = {});
 
 // The task that a model was trained on. It is an InputError if no run trained the model, if the task was a
 // program's own, or if its data is gone or has changed.

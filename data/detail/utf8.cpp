@@ -1,26 +1,36 @@
 #include <headlight/data/detail/utf8.h>
 
+#include <utf8proc.h>
+
+#include <algorithm>
+
 namespace headlight::detail {
+namespace {
+
+constexpr std::size_t longest_character = 4;
+
+// The size of the first character, or a negative number if it is not valid.
+utf8proc_ssize_t decode_first(std::string_view text, utf8proc_int32_t& code) {
+  return utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+}
+
+// Whether more bytes could make a character of `start`. The lowest or the highest continuation byte would.
+bool can_be_completed(std::string_view start) {
+  utf8proc_int32_t code = 0;
+  return decode_first(std::string(start) + "\x80\x80\x80", code) > 0 ||
+         decode_first(std::string(start) + "\xBF\xBF\xBF", code) > 0;
+}
+
+}  // namespace
 
 Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead, 1};
-  if (lead < 0xC2 || lead > 0xF4) return {0, 1, Character::Status::invalid};
-
-  const std::size_t size = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  // The second byte's range rules out overlong forms, surrogates and codes past U+10FFFF.
-  unsigned low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  unsigned high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  char32_t code = lead & (0x7FU >> size);
-  for (std::size_t i = 1; i < size; ++i) {
-    if (i == text.size()) return {0, i, Character::Status::unfinished};
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if (byte < low || byte > high) return {0, i, Character::Status::invalid};
-    code = code << 6 | (byte & 0x3FU);
-    low = 0x80;
-    high = 0xBF;
-  }
-  return {code, size};
+  utf8proc_int32_t code = 0;
+  if (const utf8proc_ssize_t size = decode_first(text, code); size > 0)
+    return {static_cast<char32_t>(code), static_cast<std::size_t>(size)};
+  std::size_t size = 0;
+  while (size < text.size() && can_be_completed(text.substr(0, size + 1))) ++size;
+  return {0, std::max<std::size_t>(size, 1),
+          size == text.size() ? Character::Status::unfinished : Character::Status::invalid};
 }
 
 std::size_t valid_utf8_prefix(std::string_view text) {
@@ -34,18 +44,14 @@ std::size_t valid_utf8_prefix(std::string_view text) {
 }
 
 std::string to_utf8(char32_t code) {
-  if (code < 0x80) return {static_cast<char>(code)};
-  const std::size_t size = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-  std::string bytes(size, '\0');
-  for (std::size_t i = size - 1; i > 0; --i, code >>= 6) bytes[i] = static_cast<char>(0x80 | (code & 0x3F));
-  bytes[0] = static_cast<char>(0xFF00U >> size | code);
-  return bytes;
+  utf8proc_uint8_t bytes[longest_character];
+  return {bytes, bytes + utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), bytes)};
 }
 
 bool is_white_space(char32_t code) {
-  return (code >= '\t' && code <= '\r') || code == ' ' || code == 0x85 || code == 0xA0 || code == 0x1680 ||
-         (code >= 0x2000 && code <= 0x200A) || code == 0x2028 || code == 0x2029 || code == 0x202F ||
-         code == 0x205F || code == 0x3000;
+  const utf8proc_category_t category = utf8proc_category(static_cast<utf8proc_int32_t>(code));
+  return category == UTF8PROC_CATEGORY_ZS || category == UTF8PROC_CATEGORY_ZL ||
+         category == UTF8PROC_CATEGORY_ZP || (code >= '\t' && code <= '\r') || code == 0x85;
 }
 
 void clean_text(std::string& text) {

@@ -50,6 +50,50 @@ TEST_CASE("a partial config keeps the rest of its base") {
   CHECK(read_config(scratch / "windows.json", preset("char")) == expected);
 }
 
+TEST_CASE("values are taken as people type them") {
+  RunConfig typed;
+  detail::apply_changes(typed, {{"steps", "2.5e3"},
+                                {"seed", "1E2"},
+                                {"batch", "8.0"},
+                                {"optimizer", "SGD"},
+                                {"layout", "Post-Norm"},
+                                {"tied", "True"},
+                                {"task", "Text"},
+                                {"tokenizer", "Bytes"}});
+  CHECK(typed == parse_config(R"({"steps": 2500, "seed": 100, "batch": 8, "optimizer": "sgd", "vocab": 0,
+      "layout": "post_norm", "tied": true, "task": "text", "tokenizer": "bytes"})"));
+  for (const char* value : {"1e-1", "1.000", "1e", "nan"})
+    CHECK(refuses([&] { set_setting(typed, "steps", value); }, {"whole number", value}));
+  CHECK(refuses([&] { set_setting(typed, "steps", "1e17"); }, {"out of range"}));
+  CHECK(refuses([&] { set_setting(typed, "seed", "-1e3"); }, {"at least 0"}));
+}
+
+TEST_CASE("a path that is not UTF-8 survives config.json, unless it is edited there") {
+  const RunConfig config{.task = "text", .data = "/caf\xE9.txt"};
+  std::string json = to_json(config);
+  CHECK(parse_config(json) == config);
+  json.replace(json.find("/caf"), 4, "/tea");
+  CHECK(parse_config(json).data == "/tea\uFFFD.txt");
+  CHECK(refuses([] { parse_config(R"({"data_bytes": [256]})"); }, {"data_bytes", "list of bytes"}));
+}
+
+TEST_CASE("a text run stored without data_rules keeps the first ones, until its data changes") {
+  const RunConfig stored = parse_config(R"({"format_version": 1, "task": "text", "data": "a.csv"})");
+  CHECK(stored.data_rules == 1);
+  CHECK(parse_config(to_json(stored)) == stored);
+  CHECK(parse_config(R"({"task": "text", "data": "a.csv"})").data_rules == 2);
+  CHECK(parse_config(R"({"format_version": 1, "task": "induction"})") == RunConfig());
+  const auto rules_after = [&](const std::vector<SettingChange>& changes) {
+    RunConfig config = stored;
+    detail::apply_changes(config, changes);
+    return config.data_rules;
+  };
+  CHECK(rules_after({{"lr", "1"}, {"data", "a.csv"}}) == 1);
+  CHECK(rules_after({{"data", "b.csv"}}) == 2);
+  CHECK(rules_after({{"field", "text"}}) == 2);
+  CHECK(rules_after({{"data_rules", "1"}, {"data", "b.csv"}}) == 1);
+}
+
 TEST_CASE("a bad config is refused by name") {
   const auto refused = [](const std::string& json, std::initializer_list<std::string> words) {
     return refuses([&] { parse_config(json).validate(); }, words);

@@ -1,5 +1,6 @@
 #include <headlight/train/detail/settings.h>
 
+#include <headlight/data/detail/letter_case.h>
 #include <headlight/data/text.h>
 #include <headlight/train/detail/parse.h>
 
@@ -15,7 +16,9 @@ using Kind = Setting::Kind;
 using Group = Setting::Group;
 
 std::size_t choose(std::string_view text, const std::vector<std::string>& names, const std::string& all) {
-  const auto found = std::find(names.begin(), names.end(), text);
+  std::string name = fold_case(text);
+  std::replace(name.begin(), name.end(), '-', '_');
+  const auto found = std::find(names.begin(), names.end(), name);
   if (found == names.end()) throw InputError(fmt::format("expected {}, but got {}", all, excerpt(text)));
   return found - names.begin();
 }
@@ -117,6 +120,18 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+// For a setting that also takes names of the user's own, whose case matters.
+void respell_built_in(std::string& value, std::initializer_list<std::string_view> names) {
+  const std::string folded = fold_case(value);
+  if (std::find(names.begin(), names.end(), folded) != names.end()) value = folded;
+}
+
+bool reads_other_data(const RunConfig& first, const RunConfig& second) {
+  std::error_code ignored;
+  return first.field != second.field || first.encoding != second.encoding ||
+         (first.data != second.data && !std::filesystem::equivalent(first.data, second.data, ignored));
+}
+
 }  // namespace
 
 std::vector<Setting> settings_of(RunConfig& config) {
@@ -130,10 +145,14 @@ std::vector<Setting> settings_of(RunConfig& config) {
 
   list.group = Group::data;
   list.text("task", config.task, "NAME", "induction, grammar, markov or text");
-  list.text("data", config.data, "FILE", "Text, JSON Lines, .bin, .npy or HDF5 tokens, or a folder of them");
+  list.text("data", config.data, "FILE",
+            "Text, CSV, TSV, JSON Lines, .bin, .npy or HDF5 tokens, or a folder of them");
   list.text("tokenizer", config.tokenizer, "NAME",
             "characters (the default), bytes, a tokenizer.json, or a Hugging Face model");
-  list.text("field", config.field, "NAME", "The JSON Lines field or HDF5 dataset (default: text, tokens)");
+  list.text("field", config.field, "NAME", "The column, JSON field or HDF5 dataset (default: text, tokens)");
+  list.text("encoding", config.encoding, "NAME",
+            "Of the data's text, such as windows-1252 (default: UTF-8 or UTF-16)");
+  list.number("data_rules", config.data_rules, "2, or 1 to read data as runs without this setting did");
   list.number("validation_share", config.validation_share, "Share of the data, at its end, that is held out");
   list.number("window", config.window, "Tokens in a training row; 0 for the whole context");
 
@@ -195,11 +214,19 @@ bool may_change_on_resume(const Difference& difference) {
 void apply_changes(RunConfig& config, const std::vector<SettingChange>& changes) {
   const RunConfig before = config;
   for (const SettingChange& change : changes) set_setting(config, change.key, change.value);
+  const auto sets = [&](std::string_view key) {
+    return std::any_of(changes.begin(), changes.end(),
+                       [&](const SettingChange& change) { return change.key == key; });
+  };
+  std::error_code ignored;
+  if (sets("task")) respell_built_in(config.task, {"induction", "grammar", "markov", "text"});
+  if (sets("tokenizer") && !std::filesystem::exists(config.tokenizer, ignored))
+    respell_built_in(config.tokenizer, {"bytes", "characters"});
   const bool new_data =
       config.task != before.task ||
       (!before.data.empty() && (config.data != before.data || config.tokenizer != before.tokenizer));
-  const auto sets_vocab = [](const SettingChange& change) { return change.key == "vocab"; };
-  if (new_data && std::none_of(changes.begin(), changes.end(), sets_vocab)) config.model.vocab = 0;
+  if (new_data && !sets("vocab")) config.model.vocab = 0;
+  if (reads_other_data(before, config) && !sets("data_rules")) config.data_rules = RunConfig().data_rules;
 }
 
 void make_paths_absolute(RunConfig& config) {
