@@ -6,6 +6,7 @@ option(HEADLIGHT_BUILD_COMMAND "Build the headlight command" ${PROJECT_IS_TOP_LE
 option(HEADLIGHT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEADLIGHT_BUILD_EXAMPLES "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HEADLIGHT_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
+option(HEADLIGHT_UNITY_BUILD "Compile each library as one file: a quicker first build, and slower rebuilds" ON)
 option(HEADLIGHT_WERROR "Treat warnings as errors" OFF)
 option(HEADLIGHT_SANITIZE "Build with ASan and UBSan" OFF)
 

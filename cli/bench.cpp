@@ -58,10 +58,10 @@ class Bench : public Command {
   bool json_ = false;
 };
 
-const Registration<Bench> registration({.name = "bench",
-                                        .summary = "Time a training step on a standard workload",
-                                        .examples = "Examples:\n  headlight bench toy\n"
-                                                    "  headlight bench char --precision bf16 --profile"});
+const Registration<Bench> bench_command({.name = "bench",
+                                         .summary = "Time a training step on a standard workload",
+                                         .examples = "Examples:\n  headlight bench toy\n"
+                                                     "  headlight bench char --precision bf16 --profile"});
 
 }  // namespace
 }  // namespace headlight::cli

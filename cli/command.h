@@ -4,7 +4,7 @@
 //     void declare(Flags& flags) override { flags.model(model_); flags.toggle("--json", json_, "..."); }
 //     void run() override { ... }
 //   };
-//   const Registration<Eval> registration({.name = "eval", .summary = "...", .examples = "..."});
+//   const Registration<Eval> eval_command({.name = "eval", .summary = "...", .examples = "..."});
 //
 // Results go to stdout and progress to stderr. An InputError exits with status 2, any other with 1.
 #pragma once

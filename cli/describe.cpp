@@ -108,7 +108,7 @@ class Describe : public Command {
   SettingsFlags settings_;
 };
 
-const Registration<Describe> registration(
+const Registration<Describe> describe_command(
     {.name = "describe",
      .summary = "Count a model's parameters, FLOPs and memory, without building it",
      .examples = R"(Examples:

@@ -49,7 +49,7 @@ class Eval : public Command {
   bool json_ = false;
 };
 
-const Registration<Eval> registration({
+const Registration<Eval> eval_command({
     .name = "eval",
     .summary = "Measure a model's loss and accuracy, with or without some heads",
     .examples = "Examples:\n"

@@ -29,7 +29,7 @@ class Export : public Command {
   std::filesystem::path out_;
 };
 
-const Registration<Export> registration(
+const Registration<Export> export_command(
     {.name = "export",
      .summary = "Write a model as a Hugging Face folder, in the GPT-2, Llama or GPT-NeoX family",
      .examples = "Example:\n"

@@ -85,7 +85,7 @@ class Generate : public Command {
   bool printed_ = false;
 };
 
-const Registration<Generate> registration(
+const Registration<Generate> generate_command(
     {.name = "generate",
      .summary = "Continue a prompt, printing the text as it comes",
      .examples =

@@ -285,7 +285,7 @@ class Inspect : public Command {
   AnalysisOptions options_;
 };
 
-const Registration<Inspect> registration({
+const Registration<Inspect> inspect_command({
     .name = "inspect",
     .summary = "Label a model's heads, and find out what they do",
     .examples = "Examples:\n"

@@ -63,7 +63,7 @@ class Report : public Command {
   std::optional<std::filesystem::path> treebank_;
 };
 
-const Registration<Report> registration({
+const Registration<Report> report_command({
     .name = "report",
     .summary = "Write one offline HTML page about a model's heads",
     .examples = "Examples:\n"

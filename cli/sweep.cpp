@@ -62,7 +62,7 @@ class SweepCommand : public Command {
   SweepOptions options_;
 };
 
-const Registration<SweepCommand> registration(
+const Registration<SweepCommand> sweep_command(
     {.name = "sweep",
      .summary = "Train a grid of runs side by side, and compare them",
      .examples = R"(Examples:

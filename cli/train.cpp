@@ -62,7 +62,7 @@ class Train : public Command {
   RunOptions options_;
 };
 
-const Registration<Train> registration(
+const Registration<Train> train_command(
     {.name = "train",
      .summary = "Train a transformer and log what each head learns",
      .examples = R"(Settings default to the preset's; a run's config.json lists them all.

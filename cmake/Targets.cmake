@@ -1,7 +1,7 @@
 # Our own warnings and sanitizers. Everything is PRIVATE, so that a consumer inherits none of it.
 function(headlight_build_settings target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                          $<$<BOOL:${HEADLIGHT_WERROR}>:-Werror>)
   if(HEADLIGHT_SANITIZE)
@@ -11,22 +11,38 @@ function(headlight_build_settings target)
   endif()
 endfunction()
 
-# headlight_library(<folder> [USES <folder>...] [PRIVATE <library>...])
+# Compiles a target's sources as one file, so that headers are parsed and templates instantiated once. Names in
+# anonymous namespaces must then differ from file to file.
+function(headlight_unity_build target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HEADLIGHT_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+  # GCC takes an included source for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
+# Lets the archives be linked into a shared library, at no cost to inlining.
+function(headlight_position_independent target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE $<$<NOT:$<PLATFORM_ID:Darwin>>:-fno-semantic-interposition>)
+endfunction()
+
+# headlight_library(<folder> OPTIMIZE <flag> [USES <folder>...] [PRIVATE <library>...])
 #
 # Makes headlight_<folder> from the sources under the current folder. Its include path holds one link,
 # headlight/<folder>, so a target sees only the folders that it USES and the repository root is never exported.
+# OPTIMIZE replaces a release build's -O3, which takes longer to compile and gains nothing outside the kernels.
 function(headlight_library folder)
-  cmake_parse_arguments(ARG "" "" "USES;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "" "OPTIMIZE" "USES;PRIVATE" ${ARGN})
   set(target headlight_${folder})
   set(include_root "${PROJECT_BINARY_DIR}/include/${folder}")
   file(MAKE_DIRECTORY "${include_root}/headlight")
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${include_root}/headlight/${folder}" SYMBOLIC)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/autograd/kernels/[^/]*$")
   add_library(${target} STATIC ${sources})
   headlight_build_settings(${target})
-  # Time goes to the kernels, which ask for more themselves; -O2 builds the rest sooner.
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
+  headlight_unity_build(${target})
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${ARG_OPTIMIZE}>)
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${include_root}>")
   list(TRANSFORM ARG_USES PREPEND headlight_)
   # It is all headers, so an installed copy has no need of it.
@@ -34,4 +50,5 @@ function(headlight_library folder)
   target_link_libraries(${target} PUBLIC ${ARG_USES} PRIVATE fmt::fmt ${ARG_PRIVATE})
   target_link_libraries(headlight INTERFACE ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${folder})
+  headlight_position_independent(${target})
 endfunction()

@@ -1,1 +1,1 @@
-headlight_library(nn USES autograd)
+headlight_library(nn OPTIMIZE -O2 USES autograd)

@@ -1,1 +1,1 @@
-headlight_library(optim USES autograd)
+headlight_library(optim OPTIMIZE -O2 USES autograd)

@@ -14,6 +14,7 @@ function(headlight_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp")
   add_executable(test_${folder} ${sources})
   headlight_build_settings(test_${folder})
+  headlight_unity_build(test_${folder})
   target_link_libraries(test_${folder} PRIVATE test_main ${ARGN})
   set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   add_test(NAME ${folder} COMMAND test_${folder} $<$<BOOL:${HEADLIGHT_SANITIZE}>:--test-suite-exclude=slow>

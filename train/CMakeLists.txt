@@ -1,4 +1,5 @@
-headlight_library(train USES nn optim data inspect PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+headlight_library(train OPTIMIZE -O1 USES nn optim data inspect
+                  PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 
 option(HEADLIGHT_MPI "Train and sweep over several processes, if MPI is found" ON)
 set(HEADLIGHT_HAS_MPI FALSE CACHE INTERNAL "")
@@ -8,6 +9,6 @@ if(HEADLIGHT_MPI)
   if(MPI_CXX_FOUND)
     set(HEADLIGHT_HAS_MPI TRUE CACHE INTERNAL "")
     target_link_libraries(headlight_train PRIVATE MPI::MPI_CXX)
-    set_source_files_properties(detail/mpi.cpp PROPERTIES COMPILE_DEFINITIONS HEADLIGHT_HAS_MPI)
+    target_compile_definitions(headlight_train PRIVATE HEADLIGHT_HAS_MPI)
   endif()
 endif()

@@ -14,7 +14,7 @@ namespace {
 
 using nlohmann::json;
 
-struct Document {
+struct TextDocument {
   std::string text;
   std::size_t file;  // which of the paths
   std::size_t line;  // of a JSON Lines record; otherwise 0
@@ -88,9 +88,9 @@ void read_records(const std::string& contents, const std::string& source, const 
   }
 }
 
-std::vector<Document> read_documents(const std::vector<std::filesystem::path>& paths,
-                                     const std::string& field) {
-  std::vector<Document> documents;
+std::vector<TextDocument> read_documents(const std::vector<std::filesystem::path>& paths,
+                                         const std::string& field) {
+  std::vector<TextDocument> documents;
   for (std::size_t file = 0; file < paths.size(); ++file) {
     const auto add = [&](std::string text, std::size_t line) {
       if (!text.empty()) documents.push_back({std::move(text), file, line});
@@ -108,11 +108,11 @@ std::vector<Document> read_documents(const std::vector<std::filesystem::path>& p
   return documents;
 }
 
-bool needs_line_end(const std::vector<Document>& documents, std::size_t i) {
+bool needs_line_end(const std::vector<TextDocument>& documents, std::size_t i) {
   return i + 1 < documents.size() && !documents[i].text.ends_with('\n');
 }
 
-Tokenizer characters_of(const std::vector<Document>& documents) {
+Tokenizer characters_of(const std::vector<TextDocument>& documents) {
   std::vector<bool> seen(0x110000);
   std::string distinct;
   for (std::size_t i = 0; i < documents.size(); ++i) {
@@ -131,7 +131,7 @@ Tokenizer characters_of(const std::vector<Document>& documents) {
 
 std::vector<Token> tokenize_text_files(const std::vector<std::filesystem::path>& paths,
                                        const std::string& field, std::optional<Tokenizer>& tokenizer) {
-  const std::vector<Document> documents = read_documents(paths, field);
+  const std::vector<TextDocument> documents = read_documents(paths, field);
   if (documents.empty()) return {};
   if (!tokenizer) tokenizer = characters_of(documents);
   const std::optional<Token> end_of_text = tokenizer->end_of_text();

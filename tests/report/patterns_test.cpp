@@ -15,7 +15,8 @@ using testing::ScratchFolder;
 
 namespace {
 
-const TransformerConfig tiny{.vocab = 11, .context = 16, .layers = 2, .d_model = 12, .heads = 3, .d_ff = 0};
+const TransformerConfig tiny_shape{
+    .vocab = 11, .context = 16, .layers = 2, .d_model = 12, .heads = 3, .d_ff = 0};
 
 std::vector<Index> steps_of(const PatternHistory& history) {
   std::vector<Index> steps;
@@ -26,7 +27,7 @@ std::vector<Index> steps_of(const PatternHistory& history) {
 }  // namespace
 
 TEST_CASE("a snapshot holds every head's pattern to within 0.004") {
-  TransformerConfig config = tiny;
+  TransformerConfig config = tiny_shape;
   config.init_std = 0.5;  // far from uniform
   Transformer model(config);
   PatternHistory history("five", {3, 1, 4, 1, 5});
@@ -45,7 +46,7 @@ TEST_CASE("a snapshot holds every head's pattern to within 0.004") {
 }
 
 TEST_CASE("a long run keeps few snapshots, and those of a brief change among them") {
-  Transformer model(tiny);
+  Transformer model(tiny_shape);
   Tensor weights = model.parameter("blocks.0.attn.qkv.weight");
   PatternHistory history("eight", {3, 1, 4, 1, 5, 9, 2, 6});
   for (Index step = 0; step <= 400; ++step) {
@@ -59,7 +60,7 @@ TEST_CASE("a long run keeps few snapshots, and those of a brief change among the
 }
 
 TEST_CASE("a resumed run replaces the snapshots from its step on") {
-  Transformer model(tiny);
+  Transformer model(tiny_shape);
   PatternHistory history("two", {1, 2});
   for (const Index step : {0, 10, 20, 30, 20}) history.record(step, model);
   CHECK(steps_of(history) == std::vector<Index>{0, 10, 20});
@@ -73,12 +74,12 @@ TEST_CASE("a task gives the sequence to record on") {
   CHECK(std::equal(tokens.begin() + 1, tokens.begin() + 11, tokens.begin() + 11));
 
   const Task markov = markov_task({.context = 16});
-  CHECK(PatternHistory(tiny, markov).tokens() == markov.validation(1).tokens.to_vector<Token>());
+  CHECK(PatternHistory(tiny_shape, markov).tokens() == markov.validation(1).tokens.to_vector<Token>());
 }
 
 TEST_CASE("a pattern history is saved and loaded whole") {
   const ScratchFolder folder;
-  Transformer model(tiny);
+  Transformer model(tiny_shape);
   PatternHistory history("three", {1, 2, 3});  // 54 bytes, which do not fill whole words
   history.save(folder / "empty.h5");
   CHECK(PatternHistory::load(folder / "empty.h5").tokens() == history.tokens());
@@ -86,7 +87,7 @@ TEST_CASE("a pattern history is saved and loaded whole") {
   CHECK(PatternHistory::load(folder / "none.h5").tokens().empty());
 
   history.record(0, model);
-  Transformer other(tiny, 1);
+  Transformer other(tiny_shape, 1);
   history.record(5'000'000'000, other);
   history.save(folder / "patterns.h5");
   const PatternHistory loaded = PatternHistory::load(folder / "patterns.h5");
