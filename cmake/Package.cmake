@@ -46,7 +46,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The static libraries, headers and CMake package.")
   set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
       "pkg-config, libfmt-dev, libhdf5-dev, libhwy-dev, libopenblas-openmp-dev, libpcre2-dev, libutf8proc-dev,\
- libarchive-dev, libcsv-dev, libonig-dev")
+ libarchive-dev, libcsv-dev, libonig-dev, zlib1g-dev")
   if(HEADLIGHT_HAS_MPI)
     string(APPEND CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS ", libopenmpi-dev")
   endif()

@@ -1,4 +1,4 @@
-headlight_tests(data headlight_data nlohmann_json::nlohmann_json PkgConfig::headlight_hdf5)
+headlight_tests(data headlight_data nlohmann_json::nlohmann_json PkgConfig::headlight_hdf5 PkgConfig::headlight_archive)
 
 add_executable(print_tokens tools/print_tokens.cpp)
 headlight_build_settings(print_tokens)

@@ -1,1 +1,1 @@
-headlight_tests(train headlight_train)
+headlight_tests(train headlight_train PkgConfig::headlight_archive)
