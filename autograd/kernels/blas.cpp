@@ -1,31 +1,13 @@
+#include <headlight/autograd/detail/openblas.h>
 #include <headlight/autograd/kernels/parallel.h>
 #include <headlight/autograd/kernels/products.h>
 
 #include <cblas.h>
-#include <omp.h>
 
 #include <limits>
 
 namespace headlight::kernels {
 namespace {
-
-// Headlight cuts products by shape and threads the pieces itself. OpenBLAS's own threads would cut them by
-// thread count, which changes bits. Its pthread build is told once; its OpenMP build asks OpenMP at each
-// call.
-class SerialBlas {
- public:
-  SerialBlas() {
-    [[maybe_unused]] static const bool told = [] {
-      if (openblas_get_parallel() == OPENBLAS_THREAD) openblas_set_num_threads(1);
-      return true;
-    }();
-    omp_set_num_threads(1);
-  }
-  ~SerialBlas() { omp_set_num_threads(saved_); }
-
- private:
-  int saved_ = omp_get_max_threads();
-};
 
 struct Layout {
   explicit Layout(const Matrix& m)
@@ -143,9 +125,10 @@ bool fits_blas(const View& x) {
 
 void multiply_with_blas(const Product& product) {
   if (product.c.rows == 0 || product.c.columns == 0) return;
+  detail::prepare_blas();
   const Blocks blocks(product, 1);
   parallel_for(blocks.count, [&](Index index) {
-    const SerialBlas serial;
+    const detail::SerialBlas serial;
     blocks.multiply(product, index);
   });
   apply_activation_or_slopes(product);
@@ -158,10 +141,11 @@ void multiply_batches(const View& a, const View& b, const View& out) {
     return Product{out.dtype, matrix_at(a, leading, batch), matrix_at(b, leading, batch),
                    matrix_at(out, leading, batch)};
   };
+  detail::prepare_blas();
   const Blocks blocks(product_at(0), leading.count());
   parallel_ranges(leading.count() * blocks.count, blocks.rows * blocks.columns * (1 + a.shape[-1] / 16),
                   [&](Index begin, Index end) {
-                    const SerialBlas serial;
+                    const detail::SerialBlas serial;
                     for (Index i = begin; i < end; ++i)
                       blocks.multiply(product_at(i / blocks.count), i % blocks.count);
                   });

@@ -26,6 +26,19 @@ class FlushDenormals {
   static constexpr unsigned flush_results = 0x8000;
   static constexpr unsigned flush_inputs = 0x40;
   unsigned saved_ = _mm_getcsr();
+#elif defined(__aarch64__)
+ public:
+  FlushDenormals() {
+    asm volatile("mrs %0, fpcr" : "=r"(saved_));
+    set_control(saved_ | flush_to_zero);
+  }
+  ~FlushDenormals() { set_control(saved_); }
+
+ private:
+  static void set_control(std::uint64_t bits) { asm volatile("msr fpcr, %0" : : "r"(bits) : "memory"); }
+
+  static constexpr std::uint64_t flush_to_zero = 1 << 24;  // inputs and results
+  std::uint64_t saved_ = 0;
 #endif
 };
 

@@ -1,3 +1,4 @@
+#include <headlight/autograd/detail/openblas.h>
 #include <headlight/autograd/kernels/parallel.h>
 #include <headlight/autograd/kernels/products.h>
 #include <headlight/autograd/kernels/targets.h>
@@ -7,17 +8,15 @@
 #include <algorithm>
 
 namespace headlight::kernels {
-namespace {
 
 bool tiles_are_faster(const Product& product) {
   const Index shortest = std::min({product.a.rows, product.a.columns, product.b.columns});
   // A single row, as in decoding, does not repay packing the weights.
-  if (product.dtype != DType::f32 || shortest == 0 || product.a.rows == 1) return false;
+  if (!has_tile(current_target()) || product.dtype != DType::f32 || shortest == 0 || product.a.rows == 1)
+    return false;
   const bool is_large_gradient = shortest >= 256 && product.b.column_stride == 1;
-  return current_target() == HWY_AVX3 || (current_target() == HWY_AVX2 && !is_large_gradient);
+  return !is_large_gradient || current_target() == HWY_AVX3 || !detail::slow_blas_warning().empty();
 }
-
-}  // namespace
 
 bool has_bf16_products() {
 #if defined(__x86_64__)

@@ -44,9 +44,10 @@ struct Product {
 
 // For a layer's weights: the faster of the two below, in the current precision.
 void multiply(const Product& product);
+bool tiles_are_faster(const Product& product);
 
 void multiply_with_blas(const Product& product);
-void multiply_with_tiles(const Product& product, bool bf16);  // f32, on AVX2 or better
+void multiply_with_tiles(const Product& product, bool bf16);  // f32, on a target that has a tile
 
 // [..., m, k] x [..., k, n] -> contiguous out, through OpenBLAS. The inputs must fit it.
 void multiply_batches(const View& a, const View& b, const View& out);

@@ -24,8 +24,7 @@ std::vector<Target> detect_targets() {
   if (setting == nullptr || *setting == '\0') return targets;
 
   std::vector<std::string> names;
-  for (Target rest = HWY_TARGETS; rest != 0; rest &= rest - 1) {
-    const Target cap = rest & -rest;
+  for (const Target cap : compiled_targets()) {
     names.push_back(target_name(cap));
     if (names.back() != lower_case(setting)) continue;
     std::erase_if(targets, [cap](Target target) { return target < cap; });  // a lower bit is a better target
@@ -38,6 +37,12 @@ std::vector<Target> detect_targets() {
 std::atomic<Target> chosen = 0;
 
 }  // namespace
+
+std::vector<Target> compiled_targets() {
+  std::vector<Target> targets;
+  for (Target rest = HWY_TARGETS; rest != 0; rest &= rest - 1) targets.push_back(rest & -rest);
+  return targets;
+}
 
 const std::vector<Target>& available_targets() {
   static const std::vector<Target> targets = detect_targets();
@@ -58,7 +63,10 @@ void use_target(Target target) {
 std::string target_name(Target target) {
   if (target == HWY_AVX3) return "avx512";
   if (target == HWY_EMU128) return "scalar";
+  if ((target & HWY_BASELINE_NEON) != 0) return "neon";
   return lower_case(hwy::TargetName(target));
 }
+
+bool has_tile(Target target) { return (target & HEADLIGHT_TILED_TARGETS) != 0; }
 
 }  // namespace headlight::kernels

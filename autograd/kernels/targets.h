@@ -1,10 +1,13 @@
 // Which SIMD targets are compiled, and which one runs. Include this before any Highway header.
 #pragma once
 
-// The kernels keep vectors in arrays, which scalable vectors do not allow. CPUs from before AVX2 use the
-// scalar target, with OpenBLAS for their products.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+// The targets that have a register tile. Any that a later Highway adds stays off until the kernels are tuned
+// for it; CPUs that have it run the best of these. Scalable vectors can't join, since tiles are arrays of
+// vectors. Every 64-bit Arm CPU has NEON, so there the compiler's own baseline serves.
+#define HEADLIGHT_TILED_TARGETS (HWY_AVX3 | HWY_AVX2 | HWY_BASELINE_NEON)
+
+// Other CPUs use the scalar target, with OpenBLAS for their products.
+#define HWY_DISABLED_TARGETS (~(HEADLIGHT_TILED_TARGETS | HWY_EMU128 | HWY_SCALAR))
 
 #include <cstdint>
 #include <string>
@@ -14,10 +17,12 @@ namespace headlight::kernels {
 
 using Target = std::int64_t;  // Highway's bit for it
 
-const std::vector<Target>& available_targets();  // best first, capped by HEADLIGHT_SIMD
+std::vector<Target> compiled_targets();          // best first
+const std::vector<Target>& available_targets();  // those that this CPU runs, capped by HEADLIGHT_SIMD
 Target current_target();
 void use_target(Target target);
 std::string target_name(Target target);
+bool has_tile(Target target);
 
 }  // namespace headlight::kernels
 

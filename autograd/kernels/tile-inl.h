@@ -11,7 +11,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace headlight::kernels::HWY_NAMESPACE {
 
-constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
+constexpr bool has_32_registers = (HWY_TARGET & (HWY_AVX3 | HWY_BASELINE_NEON)) != 0;
 
 // Hides where a pointer came from. Otherwise GCC works out each of a tile's addresses ahead, and spills them.
 template <class T>

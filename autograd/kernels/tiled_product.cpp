@@ -1,3 +1,4 @@
+#include <headlight/autograd/error.h>
 #include <headlight/autograd/kernels/elementwise.h>
 #include <headlight/autograd/kernels/parallel.h>
 #include <headlight/autograd/kernels/products.h>
@@ -15,6 +16,11 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace headlight::kernels::HWY_NAMESPACE {
+#if (HWY_TARGET & HEADLIGHT_TILED_TARGETS) == 0
+void multiply_with_tiles(const Product& /*product*/, bool /*bf16*/) {
+  throw Error("this SIMD target has no register tile");
+}
+#else
 namespace {
 
 // Rows this close together are read in place, which overlaps their cache misses with arithmetic. Wider
@@ -147,6 +153,7 @@ void multiply_with_tiles(const Product& product, bool bf16) {
   if (product.accumulate) kernels::binary(Binary::add, c, total, c);
   apply_activation_or_slopes(product);
 }
+#endif
 
 }  // namespace headlight::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

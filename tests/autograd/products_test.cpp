@@ -1,6 +1,11 @@
+#include <headlight/autograd/detail/openblas.h>
 #include <headlight/autograd/kernels/products.h>
+#include <headlight/autograd/kernels/targets.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/random.h>
+
+#include <cstdlib>
+#include <limits>
 
 #include "evaluate.h"
 #include "support/checks.h"
@@ -51,6 +56,11 @@ void check_tiles(const Operand& a, const Operand& b, bool bf16, bool accumulate)
   CHECK(same_bits(on_threads(3), c));
 }
 
+bool uses_tile(Index size) {
+  const Matrix square{nullptr, size, size, size, 1};
+  return kernels::tiles_are_faster({DType::f32, square, square, square});
+}
+
 TEST_CASE("the register tile is right for every way that it cuts and packs a product") {
   // Rows, depth and columns: ragged edges, small weights, slices of the depth, and several blocks each way.
   const std::vector<Shape> sizes = {{2, 1, 1},       {7, 5, 3},      {201, 71, 131},
@@ -58,16 +68,50 @@ TEST_CASE("the register tile is right for every way that it cuts and packs a pro
                                     {13, 1601, 401}, {1030, 9, 17},  {5, 9, 1030}};
   const RandomScope seed(1);
   on_every_target([&] {
-    if (simd_target() != "avx2" && simd_target() != "avx512") return;
+    if (simd_target() == "scalar") return;
     for (const Shape& size : sizes) {
       for (int choices = 0; choices < 16; ++choices) {
         const auto chosen = [&](int bit) { return (choices >> bit & 1) != 0; };
-        if (chosen(0) && simd_target() == "avx512" && !bf16_available()) continue;
+        if (chosen(0) && simd_target() != "avx2" && !bf16_available()) continue;  // AVX2 emulates it
         CAPTURE(size);
         CAPTURE(choices);
         check_tiles({size[0], size[1], chosen(1)}, {size[1], size[2], chosen(2)}, chosen(0), chosen(3));
       }
     }
+  });
+}
+
+TEST_CASE("every SIMD target that is compiled is one that has a tile and uses it") {
+  std::string compiled;
+  for (const kernels::Target target : kernels::compiled_targets()) {
+    compiled += kernels::target_name(target) + " ";
+    CHECK(kernels::has_tile(target) == (kernels::target_name(target) != "scalar"));
+  }
+#if defined(__x86_64__) && !defined(__AVX2__)
+  CHECK(compiled == "avx512 avx2 scalar ");
+  if (std::getenv("HEADLIGHT_SIMD") == nullptr && __builtin_cpu_supports("avx2") != 0)
+    CHECK(simd_targets().front() == (__builtin_cpu_supports("avx512vl") != 0 ? "avx512" : "avx2"));
+#elif defined(__aarch64__)
+  CHECK(simd_targets().front() == "neon");
+#endif
+  on_every_target([] { CHECK(uses_tile(64) == (simd_target() != "scalar")); });
+}
+
+// CTest runs this again under OPENBLAS_CORETYPE=Prescott.
+TEST_CASE("large gradients stay on the tile when OpenBLAS has fallen back to slow kernels") {
+  const bool is_slow = !detail::slow_blas_warning().empty();
+  on_every_target([&] {
+    if (simd_target() != "scalar") CHECK(uses_tile(512) == (is_slow || simd_target() == "avx512"));
+  });
+  const char* const forced = std::getenv("OPENBLAS_CORETYPE");
+  if (forced != nullptr && std::string(forced) == "Prescott") CHECK(is_slow == (simd_target() != "scalar"));
+}
+
+TEST_CASE("kernels flush denormals, and leave the caller's arithmetic as it was") {
+  const volatile float smallest_normal = std::numeric_limits<float>::min();
+  on_every_target([&] {
+    CHECK(sum(full({40'000}, smallest_normal) * 0.5 * 1e30).item() == 0);
+    CHECK(smallest_normal * 0.5F > 0);
   });
 }
 
