@@ -1,3 +1,4 @@
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/ablation.h>
 #include <headlight/inspect/detail/support.h>
@@ -75,7 +76,11 @@ HeadMeans head_means(Transformer& model, const std::vector<Batch>& batches) {
       total = total.defined() ? total + share : share;
     }));
   }
-  for (const Batch& batch : batches) model.residual(batch.tokens);
+  detail::Work work("taking the heads' means", std::ssize(batches));
+  for (const Batch& batch : batches) {
+    model.residual(batch.tokens);
+    work.advance();
+  }
   return means;
 }
 
@@ -102,11 +107,14 @@ Ablation::Ablation(const Transformer& model, const std::vector<Head>& heads, con
 std::vector<HeadEffect> ablate_each_head(Transformer& model, const std::vector<Batch>& batches,
                                          const HeadMeans& means) {
   std::vector<HeadEffect> effects;
-  for (const Head head : all_heads(model)) {
+  const std::vector<Head> heads = all_heads(model);
+  detail::Work work("ablating each head", std::ssize(heads));
+  for (const Head head : heads) {
     if (!model.has_hook(attention_hook(head.layer, "z"))) continue;
     const Ablation without(model, {head}, means);
     const Evaluation result = evaluate(model, batches);
     effects.push_back({head, result.loss, result.accuracy});
+    work.advance();
   }
   return effects;
 }
@@ -122,6 +130,7 @@ std::vector<HeadValue> head_importance(Transformer& model, const std::vector<Bat
   }
 
   Index targets = 0;
+  detail::Work work("ranking the heads", std::ssize(batches));
   for (const Batch& batch : batches) {
     const detail::TargetRows counted(batch.targets);
     if (counted.rows.empty() || layers.empty()) continue;
@@ -148,6 +157,7 @@ std::vector<HeadValue> head_importance(Transformer& model, const std::vector<Bat
       for (std::size_t j = 0; j < slopes.size(); ++j)
         importance[i * heads + j % heads].value += std::abs(slopes[j]);
     }
+    work.advance();
   }
   for (HeadValue& head : importance) head.value /= std::max<Index>(targets, 1);
   return importance;

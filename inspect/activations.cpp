@@ -1,3 +1,4 @@
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/hdf5.h>
 #include <headlight/data/text.h>
@@ -95,6 +96,8 @@ std::vector<HeadPattern> attention_patterns(Transformer& model, const std::vecto
   std::vector<HeadPattern> patterns;
   std::vector<Hook> hooks;
   for (const Index layer : detail::layers_with(model, "pattern")) {
+    const auto is_here = [&](Head head) { return head.layer == layer; };
+    if (!only.empty() && std::none_of(only.begin(), only.end(), is_here)) continue;
     hooks.push_back(model.observe(detail::attention_hook(layer, "pattern"), [&, layer](const Tensor& seen) {
       for (Index head = 0; head < seen.size(1); ++head) {
         if (!only.empty() && std::count(only.begin(), only.end(), Head{layer, head}) == 0) continue;
@@ -115,12 +118,14 @@ void dump_activations(Transformer& model, const Tensor& tokens, const std::files
   writer.write("tokens", tokens);
   // A few rows at a time go straight to the file, so memory does not grow with the batch.
   const Index rows = std::max<Index>(256 / tokens.size(-1), 1);
+  detail::Work work("writing the dump", tokens.size(0));
   for (Index first = 0; first < tokens.size(0); first += rows) {
     const Tensor part = slice(tokens, 0, first, std::min(first + rows, tokens.size(0)));
     const Tensor residual =
         run_watching(model, part, names,
                      [&](const std::string& name, const Tensor& value) { writer.append(name, value); });
     writer.append("logits", model.logits(residual));
+    work.advance(part.size(0));
   }
   writer.commit();
 }

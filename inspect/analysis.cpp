@@ -1,5 +1,7 @@
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/analysis.h>
+#include <headlight/inspect/detail/budget.h>
 #include <headlight/inspect/detail/support.h>
 
 #include <fmt/format.h>
@@ -33,6 +35,7 @@ std::vector<MeanAttribution> mean_attribution(Transformer& model, const std::vec
   for (const Batch& batch : batches) count += count_targets(answers(batch));
   if (count == 0) return {};
   std::vector<MeanAttribution> means;
+  detail::Work work("attributing the logits", std::ssize(batches));
   for (const Batch& batch : batches) {
     const std::vector<Attribution> parts = attribute_logits(model, {batch.tokens, answers(batch)});
     means.resize(parts.size());
@@ -41,15 +44,18 @@ std::vector<MeanAttribution> mean_attribution(Transformer& model, const std::vec
       means[i].logit += sum(parts[i].logit).item() / count;
       means[i].centered += sum(parts[i].centered).item() / count;
     }
+    work.advance();
   }
   return means;
 }
 
 std::vector<double> patch_positions(Patcher& patcher, Site site, Index length) {
   std::vector<double> recoveries;
+  detail::Work work("patching each position", length);
   for (Index position = 0; position < length; ++position) {
     site.position = position;
     recoveries.push_back(patcher.recovery({site}));
+    work.advance();
   }
   return recoveries;
 }
@@ -65,12 +71,22 @@ std::vector<Head> main_receivers(std::vector<HeadValue> heads) {
   return receivers;
 }
 
+AnalysisParts either(AnalysisParts parts, const AnalysisParts& more) {
+  using P = AnalysisParts;
+  for (bool P::*const part : {&P::copying, &P::loss, &P::circuit, &P::effects, &P::importance,
+                              &P::composition, &P::attribution, &P::lens, &P::patching, &P::paths}) {
+    parts.*part |= more.*part;
+  }
+  return parts;
+}
+
 class Analyzer {
  public:
   Analyzer(Transformer& model, const AnalysisOptions& options)
       : model_(model),
         options_(options),
-        parts_(options.parts.value_or(default_parts(model))),
+        asked_(options.parts.value_or(AnalysisParts{})),
+        parts_(either(options.parts.value_or(default_parts(model)), options.parts_if_cheap)),
         standard_(repeat_probe(model.config(), options.probes)),
         scored_(has_input() ? options.input : standard_),
         measured_(has_input() || options.validation.empty() ? scored_
@@ -116,6 +132,11 @@ class Analyzer {
     if (!possible) result_.skipped.push_back(fmt::format("No {}: {}.", part, reason));
     if (possible && options_.on_progress) options_.on_progress(part);
     return possible;
+  }
+
+  bool begin_if_cheap(std::string_view part, bool asked, double cost, std::string_view flag) {
+    return begin(part, asked || cost <= detail::unasked_budget,
+                 fmt::format("that takes long for this model; `headlight inspect {}` does it", flag));
   }
 
   const HeadMeans& means() {
@@ -177,9 +198,14 @@ class Analyzer {
     const bool fits = std::any_of(standard_.batches.begin(), standard_.batches.end(), [](const Batch& batch) {
       return batch.tokens.size(1) >= 2 * least_period;
     });
-    if (!begin("circuit", fits, "the context or vocabulary is too small for repeats of four tokens")) return;
+    if (!fits) {
+      begin("circuit", false, "the context or vocabulary is too small for repeats of four tokens");
+      return;
+    }
     const auto heads = has_input() ? HeadScorer(model_.config(), standard_)(model_) : result_.heads;
-    result_.circuit = find_circuit(model_, heads, standard_, means());
+    const double cost = detail::circuit_cost(model_.config(), heads, standard_);
+    if (begin_if_cheap("circuit", asked_.circuit, cost, "--circuit"))
+      result_.circuit = find_circuit(model_, heads, standard_, means());
   }
 
   // The parts that need targets.
@@ -191,8 +217,10 @@ class Analyzer {
 
     const std::vector<Batch>& batches = measured_.batches;
     result_.evaluation = evaluate(model_, batches);
-    if (parts_.effects && begin("effects of ablation"))
+    if (parts_.effects && begin_if_cheap("effects of ablation", asked_.effects,
+                                         detail::effects_cost(model_.config(), batches), "--effects")) {
       result_.effects = ablate_each_head(model_, batches, means());
+    }
     if (parts_.importance && begin("importance")) result_.importance = head_importance(model_, batches);
     if (parts_.attribution && begin("logit attribution", detail::has_additive_residual(model_),
                                     "the outputs of post-norm blocks do not add up")) {
@@ -226,27 +254,42 @@ class Analyzer {
     patching.tokens = first_row(clean.tokens).to_vector<Token>();
     patching.clean_loss = patcher.clean_loss();
     patching.corrupted_loss = patcher.corrupted_loss();
-    for (const Head head : all_heads(model_)) {
+    patch_heads(patcher, patching);
+    if (parts_.patching) patch_layers(patcher, patching);
+    if (parts_.paths) patch_paths(patcher, patching);
+  }
+
+  void patch_heads(Patcher& patcher, Patching& patching) {
+    const std::vector<Head> heads = all_heads(model_);
+    detail::Work work("patching each head", std::ssize(heads));
+    for (const Head head : heads) {
       const Site site{attention_hook(head.layer, "z"), head.head};
       if (!model_.has_hook(site.hook)) continue;
       patching.heads.push_back({head, patcher.recovery({site})});
-      if (parts_.patching && head == options_.focus) {
-        patching.focus_positions = patch_positions(patcher, site, clean.tokens.size(1));
-      }
+      if (parts_.patching && head == options_.focus)
+        patching.focus_positions = patch_positions(patcher, site, std::ssize(patching.tokens));
+      work.advance();
     }
-    for (Index layer = 0; parts_.patching && layer < model_.config().layers; ++layer) {
+  }
+
+  void patch_layers(Patcher& patcher, Patching& patching) {
+    detail::Work work("patching each layer's positions", model_.config().layers);
+    for (Index layer = 0; layer < model_.config().layers; ++layer) {
       const Site site{detail::block_hook(layer, "resid_pre")};
       if (model_.has_hook(site.hook))
-        patching.positions.push_back(patch_positions(patcher, site, clean.tokens.size(1)));
+        patching.positions.push_back(patch_positions(patcher, site, std::ssize(patching.tokens)));
+      work.advance();
     }
-    if (parts_.paths) patch_paths(patcher, patching);
   }
 
   void patch_paths(Patcher& patcher, Patching& patching) {
     begin("path patching");
-    for (const Head receiver :
-         options_.focus ? std::vector{*options_.focus} : main_receivers(patching.heads)) {
-      for (const Head sender : all_heads(model_)) {
+    const auto receivers = options_.focus ? std::vector{*options_.focus} : main_receivers(patching.heads);
+    const std::vector<Head> senders = all_heads(model_);
+    detail::Work work("patching each path", std::ssize(receivers) * std::ssize(senders));
+    for (const Head receiver : receivers) {
+      for (const Head sender : senders) {
+        work.advance();
         if (!has_paths(model_, sender, receiver)) continue;
         for (const HeadInput input : {HeadInput::query, HeadInput::key, HeadInput::value}) {
           patching.paths.push_back({sender, receiver, input, patcher.path_recovery(sender, receiver, input)});
@@ -259,7 +302,8 @@ class Analyzer {
 
   Transformer& model_;
   const AnalysisOptions& options_;
-  AnalysisParts parts_;
+  AnalysisParts asked_;
+  AnalysisParts parts_;  // those, and the ones to do if they are cheap
   Probe standard_;
   Probe scored_;
   Probe measured_;

@@ -23,12 +23,12 @@ struct AnalysisParts {
   bool paths = false;     // path patching, into the heads that patching finds to matter most
 };
 
-// What costs little: copying, loss, circuit and effects for a model of up to 20M parameters, and copying
-// alone for a larger one.
+// What is worth trying unasked: copying, loss, circuit and effects for a model of up to 20M parameters, and
+// copying alone for a larger one.
 AnalysisParts default_parts(const Transformer& model);
 
 struct AnalysisOptions {
-  std::optional<AnalysisParts> parts;  // default_parts() unless set
+  std::optional<AnalysisParts> parts;  // done whatever they cost; if unset, default_parts() are done if cheap
   ProbeOptions probes;
   Probe input;       // to score and analyse in place of the standard probe; the circuit still uses that
   Tensor corrupted;  // for patching an input of your own: tokens shaped like its first batch
@@ -46,6 +46,9 @@ struct AnalysisOptions {
 
   std::optional<Head> focus;  // patching also goes through this head's positions, and paths lead into it
   std::function<void(std::string_view part)> on_progress;
+
+  // Beside `parts`. The circuit and the effects are left out, with a note, if their counted cost is high.
+  AnalysisParts parts_if_cheap;
 };
 
 struct MeanAttribution {  // an Attribution, averaged over the targets
@@ -94,7 +97,7 @@ struct Analysis {
   std::vector<LensLayer> lens;
   std::optional<Patching> patching;
 
-  std::vector<std::string> skipped;  // a sentence for each part that was asked for and could not be done
+  std::vector<std::string> skipped;  // a sentence for each part that could not be done or cost too much
 };
 
 Analysis analyze(Transformer& model, const AnalysisOptions& options = {});

@@ -1,3 +1,4 @@
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/circuit.h>
 #include <headlight/inspect/detail/paths.h>
@@ -12,9 +13,8 @@
 namespace headlight {
 namespace {
 
-// An induction head matches a query's token with the token before a key. Shift heads bring the one and
-// current heads often the other; duplicate heads bring the place where the query's token stood.
-constexpr std::array<const char*, 3> feeder_roles = {"shift", "duplicate", "current"};
+using detail::feeder_roles;
+
 constexpr double least_effect = 0.1;
 
 // Tests the direct paths from the feeders into one layer's induction heads.
@@ -23,10 +23,12 @@ class LinkFinder {
   LinkFinder(Transformer& model, const Tensor& tokens, const std::vector<Head>& feeders,
              const HeadMeans& means)
       : model_(model), tokens_(tokens), feeders_(feeders) {
+    detail::Work work("recording the circuit's feeders", std::ssize(feeders));
     for (const Head feeder : feeders) {
       const Tensor z = detail::record_hook(model, tokens, detail::attention_hook(feeder.layer, "z"));
       cuts_.push_back(
           detail::head_output(model, feeder, means.layers.empty() ? -z : means.layers[feeder.layer] - z));
+      work.advance();
     }
   }
 
@@ -84,7 +86,11 @@ std::vector<CircuitLink> find_links(Transformer& model, const std::vector<HeadSc
   std::map<Index, std::vector<Head>> by_layer;
   for (const Head receiver : receivers) by_layer[receiver.layer].push_back(receiver);
   std::vector<CircuitLink> links;
-  for (const auto& [layer, layer_receivers] : by_layer) finder.find(layer_receivers, links);
+  detail::Work work("tracing the circuit", std::ssize(by_layer));
+  for (const auto& [layer, layer_receivers] : by_layer) {
+    finder.find(layer_receivers, links);
+    work.advance();
+  }
   return links;
 }
 

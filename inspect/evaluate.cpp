@@ -1,3 +1,4 @@
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/detail/support.h>
 #include <headlight/inspect/evaluate.h>
@@ -80,7 +81,11 @@ Evaluation Evaluator::result() const {
 
 Evaluation evaluate(Transformer& model, const std::vector<Batch>& batches) {
   Evaluator evaluator(model);
-  for (const Batch& batch : batches) evaluator.add(batch);
+  detail::Work work("evaluating", std::ssize(batches));
+  for (const Batch& batch : batches) {
+    evaluator.add(batch);
+    work.advance();
+  }
   return evaluator.result();
 }
 
@@ -88,8 +93,10 @@ Evaluation evaluate(Transformer& model, const Task& task) {
   constexpr Index tokens_per_batch = 1024;
   const Index rows = std::max<Index>(tokens_per_batch / task.info().context, 1);
   Evaluator evaluator(model);
+  detail::Work work("evaluating", task.info().validation_rows);
   for (Index first = 0; first < task.info().validation_rows; first += rows) {
     evaluator.add(task.validation(rows, first));
+    work.advance(rows);
   }
   return evaluator.result();
 }

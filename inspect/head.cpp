@@ -1,5 +1,7 @@
+#include <headlight/data/detail/letter_case.h>
 #include <headlight/data/text.h>
 #include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/detail/typed_list.h>
 #include <headlight/inspect/head.h>
 
 #include <fmt/format.h>
@@ -7,6 +9,19 @@
 #include <algorithm>
 
 namespace headlight {
+namespace {
+
+// "0.1" for L0H1 or L0.H1. Lists that were joined leave brackets and quotes at an item's ends.
+std::string numbered_name(std::string_view item) {
+  std::string name = detail::fold_case(item);
+  name.erase(0, name.find_first_not_of("['\""));
+  name.erase(name.find_last_not_of("]'\"") + 1);
+  const std::size_t h = name.find('h');
+  if (!name.starts_with('l') || h == std::string::npos) return name;
+  return name.substr(1, h - (name[h - 1] == '.' ? 2 : 1)) + "." + name.substr(h + 1);
+}
+
+}  // namespace
 
 std::string to_string(Head head) { return fmt::format("{}.{}", head.layer, head.head); }
 
@@ -22,10 +37,7 @@ std::string to_string(const std::vector<Head>& heads) {
 std::vector<Head> all_heads(const Transformer& model) {
   std::vector<Head> heads;
   for (Index layer = 0; layer < model.config().layers; ++layer) {
-    if (!model.has_hook(detail::attention_hook(layer, "pattern")) &&
-        !model.has_hook(detail::attention_hook(layer, "z"))) {
-      continue;
-    }
+    if (!detail::has_heads(model, layer)) continue;
     for (Index head = 0; head < model.config().heads; ++head) heads.push_back({layer, head});
   }
   return heads;
@@ -34,20 +46,15 @@ std::vector<Head> all_heads(const Transformer& model) {
 std::vector<Head> parse_heads(const Transformer& model, std::string_view list) {
   const std::vector<Head> known = all_heads(model);
   std::vector<Head> heads;
-  for (std::size_t begin = 0; begin <= list.size();) {
-    const std::size_t end = std::min(list.find(',', begin), list.size());
-    std::string_view name = list.substr(begin, end - begin);
-    while (name.starts_with(' ')) name.remove_prefix(1);
-    while (name.ends_with(' ')) name.remove_suffix(1);
-
+  for (const std::string& item : detail::list_items(list)) {
+    const std::string name = numbered_name(item);
     bool found = false;
     for (const Head head : known) {
       if (name != to_string(head) && name != fmt::format("{}.*", head.layer)) continue;
       found = true;
       if (std::find(heads.begin(), heads.end(), head) == heads.end()) heads.push_back(head);
     }
-    if (!found) detail::throw_unknown_head(model, excerpt(name));
-    begin = end + 1;
+    if (!found) detail::throw_unknown_head(model, excerpt(item));
   }
   return heads;
 }

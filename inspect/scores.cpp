@@ -1,7 +1,9 @@
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
+#include <headlight/inspect/detail/pattern_stream.h>
+#include <headlight/inspect/detail/role_keys.h>
 #include <headlight/inspect/detail/support.h>
-#include <headlight/inspect/detail/tally.h>
 #include <headlight/inspect/scores.h>
 
 #include <fmt/format.h>
@@ -68,16 +70,10 @@ std::vector<Role> with_standard_roles(const std::vector<Role>& own, const Probe&
   return roles;
 }
 
-// The cells of one sequence's [query, key] pattern that a role counts. They are found once, for every head.
-struct Cells {
-  std::vector<Index> offsets;
-  std::vector<std::size_t> query_ends;  // into offsets, for each query that has any
-};
-
 struct PreparedRole {
   std::size_t index = 0;  // among all the roles
   bool is_entropy = false;
-  std::vector<Cells> rows;
+  std::vector<detail::RoleKeys> rows;
 };
 
 struct PreparedBatch {
@@ -85,41 +81,18 @@ struct PreparedBatch {
   std::vector<PreparedRole> roles;
 };
 
-Cells find_cells(const Role& role, Tokens tokens, bool causal, Tally& chance) {
-  Cells cells;
-  const Index length = std::ssize(tokens);
-  for (Index query = 0; query < length; ++query) {
-    const Index visible = causal ? query + 1 : length;
-    const std::size_t before = cells.offsets.size();
-    for (Index key = 0; key < visible; ++key) {
-      if (role.looks_at(tokens, query, key)) cells.offsets.push_back(query * length + key);
-    }
-    if (cells.offsets.size() == before) continue;
-    cells.query_ends.push_back(cells.offsets.size());
-    chance.add_query(static_cast<double>(cells.offsets.size() - before) / visible);
-  }
-  return cells;
-}
-
-void tally_cells(std::span<const float> pattern, const Cells& cells, Tally& tally) {
-  std::size_t cell = 0;
-  for (const std::size_t end : cells.query_ends) {
-    double attention = 0;
-    for (; cell < end; ++cell) attention += pattern[cells.offsets[cell]];
-    tally.add_query(attention);
-  }
-  tally.end_sequence();
-}
-
-// Each row's entropy as a share of the most it could be, as [batch, head, query].
-std::vector<float> relative_entropies(const Tensor& patterns, bool causal) {
-  const Index length = patterns.size(-1);
-  std::vector<float> scales(length);
-  for (Index query = first_scored_query; query < length; ++query) {
-    scales[query] = -1 / std::log(static_cast<float>(causal ? query + 1 : length));
+// Each row's entropy as a share of the most it could be, as [row, head, query].
+std::vector<float> relative_entropies(const detail::PatternPiece& piece, bool causal) {
+  const Tensor& patterns = piece.values;
+  const Index queries = patterns.size(2);
+  std::vector<float> scales(queries);
+  for (Index i = 0; i < queries; ++i) {
+    const Index query = piece.first_query + i;
+    if (query >= first_scored_query)
+      scales[i] = -1 / std::log(static_cast<float>(causal ? query + 1 : patterns.size(3)));
   }
   constexpr double tiny = 1e-30;  // makes 0 log 0 zero
-  return (sum(patterns * log(maximum(patterns, full({}, tiny))), -1) * tensor({length}, scales)).to_vector();
+  return (sum(patterns * log(maximum(patterns, full({}, tiny))), -1) * tensor({queries}, scales)).to_vector();
 }
 
 // Everything about scoring that does not depend on the model.
@@ -129,6 +102,7 @@ class ScoringPlan {
 
   ScoringPlan(const Probe& shared, const std::vector<Role>& roles, bool causal) : causal_(causal) {
     for (const Batch& batch : shared.batches) batches_.push_back({batch.tokens, {}});
+    detail::Work work("preparing the probe", std::ssize(roles));
     for (const Role& role : roles) {
       const bool has_own = !role.probe.batches.empty();
       const Probe& probe = has_own ? role.probe : shared;
@@ -137,6 +111,7 @@ class ScoringPlan {
       Tally chance;
       for (std::size_t i = 0; i < probe.batches.size(); ++i) prepare(batches_[first + i], role, chance);
       blank_scores_.push_back({.role = role.name, .chance = chance.mean(), .probe = probe.name});
+      work.advance();
     }
   }
 
@@ -145,22 +120,26 @@ class ScoringPlan {
     return {static_cast<std::size_t>(heads), HeadTallies(blank_scores_.size())};
   }
 
-  void tally(const PreparedBatch& batch, const Tensor& seen, std::vector<HeadTallies>& layer) const {
-    const Index length = batch.tokens.size(1);
+  void tally(const PreparedBatch& batch, const detail::PatternPiece& piece,
+             std::vector<HeadTallies>& layer) const {
     const Index heads = std::ssize(layer);
-    detail::check_patterns(seen, batch.tokens, heads);
-    const Tensor patterns = contiguous(cast(seen, DType::f32));
-    const std::span<const float> values = patterns.values();
+    const Index queries = piece.values.size(2);
+    const Index keys = piece.values.size(3);
+    const float* const values = piece.values.values().data();
     for (const PreparedRole& role : batch.roles) {
-      const auto entropies = role.is_entropy ? relative_entropies(patterns, causal_) : std::vector<float>();
-      for (Index matrix = 0; matrix < seen.size(0) * heads; ++matrix) {
+      const auto entropies = role.is_entropy ? relative_entropies(piece, causal_) : std::vector<float>();
+      for (Index matrix = 0; matrix < piece.values.size(0) * heads; ++matrix) {
         Tally& tally = layer[matrix % heads][role.index];
-        if (role.is_entropy) {
-          for (Index q = first_scored_query; q < length; ++q) tally.add_query(entropies[matrix * length + q]);
-          tally.end_sequence();
-        } else {
-          tally_cells(values.subspan(matrix * length * length), role.rows[matrix / heads], tally);
+        for (Index i = 0; i < queries; ++i) {
+          const Index query = piece.first_query + i;
+          const Index line = matrix * queries + i;
+          if (!role.is_entropy) {
+            role.rows[piece.first_row + matrix / heads].tally(query, values + line * keys, tally);
+          } else if (query >= first_scored_query) {
+            tally.add_query(entropies[line]);
+          }
         }
+        if (piece.first_query + queries == batch.tokens.size(1)) tally.end_sequence();
       }
     }
   }
@@ -192,8 +171,7 @@ class ScoringPlan {
     const auto tokens = batch.tokens.to_vector<Token>();
     const Index length = batch.tokens.size(1);
     for (Index row = 0; !prepared.is_entropy && row < batch.tokens.size(0); ++row) {
-      prepared.rows.push_back(
-          find_cells(role, Tokens(tokens).subspan(row * length, length), causal_, chance));
+      prepared.rows.emplace_back(role, Tokens(tokens).subspan(row * length, length), causal_, chance);
     }
     batch.roles.push_back(std::move(prepared));
   }
@@ -220,14 +198,15 @@ std::vector<HeadScores> HeadScorer::operator()(Transformer& model) const {
   const std::vector<Index> layers = detail::layers_with(model, "pattern");
   std::vector tallies(layers.size(), plan.new_layer(model.config().heads));
 
-  // Patterns are scored inside the hook, so that only one layer's are alive at a time.
+  Index tokens = 0;
+  for (const PreparedBatch& batch : plan.batches()) tokens += batch.tokens.count();
+  detail::Work work("scoring the heads", tokens * std::ssize(layers));
   for (const PreparedBatch& batch : plan.batches()) {
-    std::vector<Hook> hooks;
-    for (std::size_t i = 0; i < layers.size(); ++i) {
-      hooks.push_back(model.observe(detail::attention_hook(layers[i], "pattern"),
-                                    [&, i](const Tensor& seen) { plan.tally(batch, seen, tallies[i]); }));
-    }
-    if (!hooks.empty()) model.residual(batch.tokens);
+    detail::stream_patterns(model, batch.tokens, layers,
+                            [&](std::size_t i, const detail::PatternPiece& piece) {
+                              plan.tally(batch, piece, tallies[i]);
+                              work.advance(piece.values.size(0) * piece.values.size(2));
+                            });
   }
 
   std::vector<HeadScores> heads;
@@ -245,7 +224,8 @@ std::vector<HeadScores> score_patterns(const Tensor& patterns, const Tensor& tok
   const NoTape no_tape;
   const ScoringPlan plan({"the given tokens", {{tokens}}}, with_standard_roles(roles), causal);
   auto tallies = plan.new_layer(patterns.rank() == 4 ? patterns.size(1) : 1);
-  plan.tally(plan.batches().front(), patterns, tallies);
+  detail::check_patterns(patterns, tokens, std::ssize(tallies));
+  plan.tally(plan.batches().front(), {.values = contiguous(cast(patterns, DType::f32))}, tallies);
   std::vector<HeadScores> heads;
   plan.conclude(0, tallies, heads);
   return heads;

@@ -1,4 +1,6 @@
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/ops.h>
+#include <headlight/inspect/detail/pattern_stream.h>
 #include <headlight/inspect/detail/support.h>
 #include <headlight/inspect/syntax.h>
 
@@ -71,17 +73,18 @@ class PairCollector {
 };
 
 // Adds one layer's hits to accuracy[first_head ...].
-void count_hits(const Tensor& seen, std::span<const PreparedSequence> batch, std::size_t first_head,
-                std::vector<RelationScore>& relations) {
-  const Tensor patterns = contiguous(cast(seen, DType::f32));
-  const Index heads = patterns.size(1);
-  const Index length = patterns.size(-1);
-  const float* matrix = patterns.values().data();
-  for (const PreparedSequence& sequence : batch) {
-    for (Index head = 0; head < heads; ++head, matrix += length * length) {
+void count_hits(const detail::PatternPiece& piece, std::span<const PreparedSequence> batch,
+                std::size_t first_head, std::vector<RelationScore>& relations) {
+  const Index heads = piece.values.size(1);
+  const Index queries = piece.values.size(2);
+  const Index keys = piece.values.size(3);
+  const float* matrix = piece.values.values().data();
+  for (const PreparedSequence& sequence : batch.subspan(piece.first_row, piece.values.size(0))) {
+    for (Index head = 0; head < heads; ++head, matrix += queries * keys) {
       for (const Pair& pair : sequence.pairs) {
-        const float* row = matrix + pair.query * length;
-        const Index strongest = std::max_element(row + sequence.first_key, row + length) - row;
+        if (pair.query < piece.first_query || pair.query >= piece.first_query + queries) continue;
+        const float* row = matrix + (pair.query - piece.first_query) * keys;
+        const Index strongest = std::max_element(row + sequence.first_key, row + keys) - row;
         const bool hit = strongest >= pair.word.begin && strongest < pair.word.end && row[strongest] > 0;
         if (hit) ++relations[pair.relation].accuracy.at(first_head + head);
       }
@@ -156,16 +159,13 @@ std::vector<RelationScore> score_syntax(Transformer& model, const std::vector<Pa
     relation.accuracy.resize(heads.size());
   }
 
+  detail::Work work("scoring syntax", std::ssize(prepared));
   for (const std::span<const PreparedSequence> batch : batches_of(prepared)) {
-    const Tensor tokens = tokens_of(batch);
-    std::vector<Hook> hooks;
-    for (std::size_t i = 0; i < layers.size(); ++i) {
-      hooks.push_back(model.observe(detail::attention_hook(layers[i], "pattern"), [&, i](const Tensor& seen) {
-        detail::check_patterns(seen, tokens, model.config().heads);
-        count_hits(seen, batch, i * model.config().heads, relations);
-      }));
-    }
-    model.residual(tokens);
+    detail::stream_patterns(model, tokens_of(batch), layers,
+                            [&](std::size_t i, const detail::PatternPiece& piece) {
+                              count_hits(piece, batch, i * model.config().heads, relations);
+                            });
+    work.advance(std::ssize(batch));
   }
 
   std::erase_if(relations, [&](const RelationScore& relation) { return relation.pairs < min_pairs; });

@@ -1,3 +1,4 @@
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/random.h>
 #include <headlight/inspect/detail/support.h>
@@ -165,11 +166,13 @@ std::vector<HeadValue> copying_scores(const Transformer& model) {
       (matmul(transpose(outputs), embeddings) - vocabulary_means) * unsqueeze(model.final_norm().weight, 1);
 
   std::vector<HeadValue> scores;
+  detail::Work work("copying scores", std::ssize(layers) * model.config().heads);
   for (const Index layer : layers) {
     for (Index head = 0; head < model.config().heads; ++head) {
       const HeadWeights weights = head_weights(model, {layer, head});
       const Tensor small = matmul(matmul(weights.output, round_trip), transpose(weights.value));
       scores.push_back({{layer, head}, eigenvalue_positivity(small)});
+      work.advance();
     }
   }
   return scores;
@@ -184,7 +187,9 @@ Composition composition_scores(const Transformer& model) {
 
   const Index heads = model.config().heads;
   std::vector<std::pair<Index, Side>> earlier;
-  for (const Index layer : standard_layers(model)) {
+  const std::vector<Index> layers = standard_layers(model);
+  detail::Work work("composition scores", std::ssize(layers) * (std::ssize(layers) - 1) / 2);
+  for (const Index layer : layers) {
     const HeadWeights weights = layer_weights(model, layer);
     const Side queries(weights.query, weights.key);
     const Side keys(weights.key, weights.query);
@@ -196,6 +201,7 @@ Composition composition_scores(const Transformer& model) {
       for (Index i = 0; i < heads * heads; ++i) {
         composition.pairs.push_back({{from, i / heads}, {layer, i % heads}, q[i], k[i], v[i]});
       }
+      work.advance();
     }
     earlier.emplace_back(layer, Side(weights.output, weights.value));
   }

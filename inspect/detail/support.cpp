@@ -24,6 +24,10 @@ std::vector<Index> layers_with(const Transformer& model, std::string_view attent
   return layers;
 }
 
+bool has_heads(const Transformer& model, Index layer) {
+  return model.has_hook(attention_hook(layer, "pattern")) || model.has_hook(attention_hook(layer, "z"));
+}
+
 void throw_unknown_head(const Transformer& model, const std::string& name) {
   const std::vector<Head> heads = all_heads(model);
   if (heads.empty()) {
@@ -40,8 +44,8 @@ void throw_unknown_head(const Transformer& model, const std::string& name) {
 }
 
 void check_head(const Transformer& model, Head head) {
-  const std::vector<Head> heads = all_heads(model);
-  if (!std::binary_search(heads.begin(), heads.end(), head)) throw_unknown_head(model, to_string(head));
+  if (head.head < 0 || head.head >= model.config().heads || !has_heads(model, head.layer))
+    throw_unknown_head(model, to_string(head));
 }
 
 void check_token(const TransformerConfig& config, Token token) {

@@ -5,9 +5,15 @@
 #include <headlight/data/task.h>
 #include <headlight/inspect/head.h>
 
+#include <array>
+
 namespace headlight::detail {
 
 constexpr double role_threshold = 0.4;  // the score that earns a label
+
+// An induction head matches a query's token with the token before a key. Shift heads bring the one and
+// current heads often the other; duplicate heads bring the place where the query's token stood.
+constexpr std::array<const char*, 3> feeder_roles = {"shift", "duplicate", "current"};
 
 // An analysis runs without dropout, and records nothing on a training step's tape.
 struct Inspecting {
@@ -19,6 +25,7 @@ struct Inspecting {
 std::string block_hook(Index layer, std::string_view name);      // "blocks.L.hook_NAME"
 std::string attention_hook(Index layer, std::string_view name);  // "blocks.L.attn.hook_NAME"
 std::vector<Index> layers_with(const Transformer& model, std::string_view attention_hook_name);
+bool has_heads(const Transformer& model, Index layer);
 
 [[noreturn]] void throw_unknown_head(const Transformer& model, const std::string& name);
 void check_head(const Transformer& model, Head head);

@@ -32,6 +32,8 @@ ParsedSequence parsed(const std::vector<Index>& word_lengths, std::vector<Depend
 TEST_CASE("heads are read by number, and an unknown one lists the valid ones") {
   const Transformer model(small_config());
   CHECK(to_string(parse_heads(model, "1.2, 0.*,1.2")) == "1.2, 0.0, 0.1 and 0.2");
+  for (const char* typed : {"L1H2,L0H*", "l1.h2 0.*", "['L1H2', \"0.*\"]", "(1.2, 0.*,)", "['1.2'],[0.*]"})
+    CHECK(parse_heads(model, typed) == parse_heads(model, "1.2,0.*"));
   for (const char* bad : {"2.0", "0.3", "", "0.1,", "1", "-1.0", "0.1.2", "x"}) {
     CHECK(contains(input_error([&] { parse_heads(model, bad); }), "0.0, 0.1, 0.2, 1.0, 1.1 and 1.2"));
   }

@@ -1,0 +1,88 @@
+#include <headlight/inspect/detail/budget.h>
+#include <headlight/inspect/detail/pattern_stream.h>
+#include <headlight/inspect/detail/support.h>
+#include <headlight/nn/cost.h>
+
+#include <algorithm>
+#include <set>
+
+namespace headlight::detail {
+namespace {
+
+// These outweigh the products in a model of many narrow heads or layers.
+constexpr double cost_per_query = 4000;  // of one head
+constexpr double cost_per_key = 20;
+constexpr double cost_per_activation_byte = 8;
+constexpr double cost_per_pair_of_heads = 2000;
+
+constexpr double pattern_copies = 4;  // the scores, masked and not, the pattern and a temporary
+
+// A user's layers count as the stock ones.
+ModelCost stock_cost(TransformerConfig config, Index length) {
+  config.attention = config.feed_forward = config.block = "";
+  config.vocab = std::max<Index>(config.vocab, 1);
+  config.context = std::max<Index>(length, 1);
+  return model_cost(config);
+}
+
+double batches_cost(const TransformerConfig& config, const std::vector<Batch>& batches) {
+  double cost = 0;
+  for (const Batch& batch : batches)
+    cost += static_cast<double>(batch.tokens.count()) * pass_cost(config, batch.tokens.size(-1));
+  return cost;
+}
+
+double head_count(const TransformerConfig& config) {
+  return static_cast<double>(config.layers) * static_cast<double>(config.heads);
+}
+
+}  // namespace
+
+double pass_cost(const TransformerConfig& config, Index length) {
+  const ModelCost cost = stock_cost(config, length);
+  return cost.forward_flops_per_token + cost_per_activation_byte * cost.activation_bytes_per_token +
+         head_count(config) * (cost_per_query + cost_per_key * static_cast<double>(length));
+}
+
+double effects_cost(const TransformerConfig& config, const std::vector<Batch>& batches) {
+  return head_count(config) * batches_cost(config, batches);
+}
+
+double circuit_cost(const TransformerConfig& config, const std::vector<HeadScores>& heads,
+                    const Probe& probe) {
+  std::set<Index> receiving_layers;
+  for (const Head head : heads_with_role(heads, "induction")) receiving_layers.insert(head.layer);
+  if (receiving_layers.empty() || probe.batches.empty()) return 0;
+  double feeders = 0;
+  for (const char* role : feeder_roles) feeders += static_cast<double>(heads_with_role(heads, role).size());
+
+  // A pass records each feeder and each receiving layer, and each pair of those takes 8 runs of one block.
+  const auto receivers = static_cast<double>(receiving_layers.size());
+  const double passes = feeders + receivers + 8 * feeders * receivers / static_cast<double>(config.layers);
+  const auto d_head = static_cast<double>(config.head_size());
+  const double composition =
+      head_count(config) * head_count(config) / 2 *
+      (cost_per_pair_of_heads + 6 * d_head * d_head * static_cast<double>(config.d_model));
+  return passes * batches_cost(config, {probe.batches.front()}) + composition;
+}
+
+double whole_pattern_bytes(const TransformerConfig& config, Index length) {
+  const auto side = static_cast<double>(length);
+  return pattern_copies * sizeof(float) * static_cast<double>(config.heads) * side * side;
+}
+
+double scoring_bytes(const TransformerConfig& config, Index length) {
+  TransformerConfig one_layer = config;  // without a tape, a layer's activations end with it
+  one_layer.layers = 1;
+  one_layer.vocab = 1;  // the logits come in chunks
+  const auto side = static_cast<double>(length);
+  const double activations = stock_cost(one_layer, length).activation_bytes_per_token * side;
+
+  const double whole = whole_pattern_bytes(config, length);
+  const double piece = std::max(pattern_copies * sizeof(float) * most_pattern_cells, whole / side);
+  // The duplicate and the induction role each keep a bit for every key that a query sees.
+  const double role_keys = 2 * side * side / (config.causal ? 16 : 8);
+  return activations + role_keys + (has_stock_attention(config) ? std::min(whole, piece) : whole);
+}
+
+}  // namespace headlight::detail

@@ -1,0 +1,21 @@
+// What an analysis costs, counted from the model's shape so that every machine decides alike. The unit is one
+// FLOP of a large matrix product; other work counts as the FLOPs that would take as long.
+#pragma once
+
+#include <headlight/inspect/scores.h>
+
+namespace headlight::detail {
+
+constexpr double unasked_budget = 1e12;  // for each piece of work that nobody asked for
+
+double pass_cost(const TransformerConfig& config, Index length);  // of each token, in rows of this length
+double effects_cost(const TransformerConfig& config, const std::vector<Batch>& batches);
+double circuit_cost(const TransformerConfig& config, const std::vector<HeadScores>& heads,
+                    const Probe& probe);
+
+// An estimate of the memory that scoring and evaluating need beside the weights, on rows of this length.
+double scoring_bytes(const TransformerConfig& config, Index length);
+// And what it takes to hold all of one layer's patterns on one such row.
+double whole_pattern_bytes(const TransformerConfig& config, Index length);
+
+}  // namespace headlight::detail
