@@ -1,11 +1,10 @@
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/profiler.h>
 #include <headlight/autograd/random.h>
 #include <headlight/nn/cost.h>
 #include <headlight/train/benchmark.h>
 #include <headlight/train/detail/memory.h>
 #include <headlight/train/step.h>
-
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
@@ -26,12 +25,6 @@ constexpr Workload workloads[] = {{"toy", 2, 4, 64, 64, 64, 32, Positions::rotar
                                   {"char", 4, 4, 128, 65, 64, 12, Positions::learned, true},
                                   {"long", 2, 4, 128, 256, 2048, 2, Positions::rotary, true},
                                   {"gpt2", 12, 12, 768, 50257, 64, 4, Positions::learned, true}};
-
-double peak_rss_mb() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / 1024;
-}
 
 }  // namespace
 
@@ -65,7 +58,9 @@ BenchmarkResult benchmark_training(const RunConfig& config, const BenchmarkOptio
   const RandomScope random_tokens(config.seed);
   const Shape shape = {config.batch, config.row_length()};
   Index done = 0;
+  detail::Work work("timing steps");
   const auto timed_step = [&] {
+    work.advance();
     const Tensor tokens = randint(shape, config.model.vocab);
     const Tensor targets = randint(shape, config.model.vocab);
     const auto start = std::chrono::steady_clock::now();
@@ -91,7 +86,7 @@ BenchmarkResult benchmark_training(const RunConfig& config, const BenchmarkOptio
   return {.steps = static_cast<Index>(times.size()),
           .step_ms = 1e3 * median,
           .gflops = flops / median / 1e9,
-          .peak_rss_mb = peak_rss_mb(),
+          .peak_rss_mb = detail::peak_resident_bytes() / megabyte,
           .step_memory_mb = static_cast<double>(detail::pool_usage().peak_bytes - resting_bytes) / megabyte,
           .profile = profiler ? profiler->table() : ""};
 }

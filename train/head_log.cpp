@@ -1,5 +1,7 @@
 #include <headlight/train/head_log.h>
 
+#include <headlight/autograd/detail/work.h>
+#include <headlight/inspect/detail/budget.h>
 #include <headlight/inspect/detail/support.h>
 #include <headlight/inspect/display.h>
 #include <headlight/train/detail/console.h>
@@ -9,6 +11,9 @@
 #include <headlight/train/processes.h>
 #include <headlight/train/tensorboard.h>
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
 
 namespace headlight {
@@ -23,6 +28,14 @@ std::vector<Batch> validation_sample(const Transformer& model, const Task& task)
   if (detail::is_large(model.config())) return validation_probe(task, 1024).batches;
   return validation_probe(task, validation_tokens(task) <= small_set_tokens ? small_set_tokens : 4096)
       .batches;
+}
+
+// The last validation may use the budget of unasked work, or a share for each step of a longer run.
+Index affordable_tokens(const TransformerConfig& config, const Task& task, Index steps) {
+  constexpr double tokens_per_step = 8192;
+  const double in_budget = detail::unasked_budget / detail::pass_cost(config, task.info().context);
+  return static_cast<Index>(std::clamp<double>(
+      std::max(in_budget, tokens_per_step * static_cast<double>(steps)), small_set_tokens, final_tokens));
 }
 
 HeadLogOptions for_this_process(HeadLogOptions options) {
@@ -65,6 +78,7 @@ struct HeadLog::State {
   PatternHistory patterns{model.config(), task};
   RoleAnnouncer announcer;
   LogLine last_probe;
+  std::optional<Index> unprobed_step;  // of the last line that was kept, if it has no probe
 
   std::optional<detail::LogFile> file;
   detail::HistoryBuilder in_memory;  // used only without a file
@@ -72,7 +86,9 @@ struct HeadLog::State {
 
   void open_files();
   std::vector<HeadScores> score_heads() const;
-  void probe(LogLine& line, bool is_last);
+  Evaluation last_validation(Index steps) const;
+  LogLine probed(LogLine line, bool is_last);
+  void write(LogLine line);
 };
 
 void HeadLog::State::open_files() {
@@ -87,6 +103,7 @@ void HeadLog::State::open_files() {
   if (options.continue_after && detail::is_present(folder.log())) {
     kept_bytes = detail::read_log_up_to(folder.log(), *options.continue_after, [&](LogLine line) {
       if (board) add_to_board(*board, line);
+      unprobed_step = line.val_loss ? std::nullopt : std::optional(line.step);
       if (!line.val_loss) return;
       announcer.announce({line.step, line.heads, line.in_context_score});
       last_probe = std::move(line);
@@ -103,12 +120,21 @@ std::vector<HeadScores> HeadLog::State::score_heads() const {
   return heads;
 }
 
-void HeadLog::State::probe(LogLine& line, bool is_last) {
-  const bool takes_whole = is_last && validation_tokens(task) > small_set_tokens;
-  const Evaluation validation = !takes_whole ? evaluate(model, sample)
-                                : validation_tokens(task) <= final_tokens
-                                    ? evaluate(model, task)
-                                    : evaluate(model, validation_probe(task, final_tokens).batches);
+Evaluation HeadLog::State::last_validation(Index steps) const {
+  if (validation_tokens(task) <= small_set_tokens) return evaluate(model, sample);
+  const Index tokens = affordable_tokens(model.config(), task, steps);
+  if (validation_tokens(task) <= tokens) return evaluate(model, task);
+  if (tokens < final_tokens) {
+    options.announce(fmt::format(
+        "step {}: to save time, validation takes {} of its {} tokens; `headlight eval` takes them all", steps,
+        detail::format_count(static_cast<double>(tokens)),
+        detail::format_count(static_cast<double>(validation_tokens(task)))));
+  }
+  return evaluate(model, validation_probe(task, tokens).batches);
+}
+
+LogLine HeadLog::State::probed(LogLine line, bool is_last) {
+  const Evaluation validation = is_last ? last_validation(line.step) : evaluate(model, sample);
   if (!std::isfinite(validation.loss)) throw NonFiniteError("the validation loss is not finite");
   line.val_loss = validation.loss;
   line.val_accuracy = validation.accuracy;
@@ -121,6 +147,16 @@ void HeadLog::State::probe(LogLine& line, bool is_last) {
     if (line.step > 0) options.announce(news);  // the roles that a pretrained model brings are no news
   }
   last_probe = line;
+  return line;
+}
+
+void HeadLog::State::write(LogLine line) {
+  if (board) add_to_board(*board, line);
+  if (board && line.val_loss) board->flush();
+  if (!file) return in_memory.add(std::move(line));
+  if (std::exchange(unprobed_step, std::nullopt) == line.step)
+    file.emplace(folder.log(), detail::read_log_up_to(folder.log(), line.step - 1));
+  file->append(line);
 }
 
 HeadLog::HeadLog(Transformer& model, Task task, HeadLogOptions options)
@@ -147,14 +183,13 @@ void HeadLog::operator()(const Progress& progress) {
     line.lr = progress.lr;
     line.gradient_norm = progress.gradient_norm;
   }
-  if (probes) state.probe(line, progress.step == progress.steps);
-  if (state.board) add_to_board(*state.board, line);
-  if (state.board && probes) state.board->flush();
-  if (state.file) {
-    state.file->append(line);
-  } else {
-    state.in_memory.add(std::move(line));
+  try {
+    if (probes) line = state.probed(line, progress.step == progress.steps);
+  } catch (const detail::Stopped&) {
+    state.write(line);  // so that a resumed run can add the probe
+    throw;
   }
+  state.write(std::move(line));
 }
 
 const LogLine& HeadLog::last_probe() const { return state_->last_probe; }

@@ -22,7 +22,7 @@ struct HeadLogOptions {
   std::function<void(const std::string& line)> announce;
 
   // Keeps the folder's log up to this step and continues it. Unset, the log starts afresh, and the folder
-  // of a Run is refused.
+  // of a Run is refused. If this step's line has no probe, recording the step again replaces it.
   std::optional<Index> continue_after;
 };
 
@@ -36,7 +36,8 @@ class HeadLog {
   void record(Index step, double loss);
 
   // The same as a Callback, through std::ref(log). Probes take a sample of a large validation set; that of
-  // the last step takes all of it, up to about a million tokens.
+  // the last step takes all of it, up to about a million tokens, or fewer if a costly model trained only
+  // briefly.
   void operator()(const Progress& progress);
 
   const LogLine& last_probe() const;

@@ -2,12 +2,14 @@
 
 #include <headlight/autograd/profiler.h>
 #include <headlight/data/files.h>
+#include <headlight/data/text.h>
 #include <headlight/inspect/display.h>
 #include <headlight/train/detail/console.h>
 #include <headlight/train/detail/log_file.h>
 #include <headlight/train/detail/mpi.h>
 #include <headlight/train/detail/signals.h>
 #include <headlight/train/detail/start.h>
+#include <headlight/train/detail/sweep_grid.h>
 #include <headlight/train/detail/task_analysis.h>
 
 #include <fmt/format.h>
@@ -54,10 +56,14 @@ struct Run::State {
   std::optional<HeadLog> log;
   std::optional<detail::ProgressBar> bar;
   Index checkpointed = -1;
+  bool was_cut_short = false;  // a signal stopped a probe or the analysis, which a resume does again
 
   void load_optimizer();
   void note(const std::string& line);
+  detail::Watcher::Sink status_line() const { return options.quiet ? nullptr : detail::status_line(); }
+  void unless_stopped(const std::function<void()>& work);
   void inherit_history();
+  void complete_last_probe();
   void begin();
   void record(const Progress& progress);
   void save_checkpoint();
@@ -71,9 +77,17 @@ void Run::State::load_optimizer() {
 }
 
 void Run::State::note(const std::string& line) {
-  if (options.quiet) return;
-  if (bar) bar->clear();
-  detail::print_note(line);
+  if (!options.quiet) detail::print_note(line);
+}
+
+// The loop learns of the signal by itself, together with the other processes.
+void Run::State::unless_stopped(const std::function<void()>& work) {
+  const detail::Watcher watcher(detail::StopSignals::received, status_line());
+  try {
+    work();
+  } catch (const detail::Stopped&) {
+    was_cut_short = true;
+  }
 }
 
 // A fork's log and slider begin with its parent's, so that its report tells the whole story.
@@ -91,27 +105,47 @@ void Run::State::inherit_history() {
   }
 }
 
+void Run::State::complete_last_probe() {
+  Progress progress{.step = start.model.step, .steps = config.steps};
+  const LogLine& probe = log->last_probe();
+  if (!progress.due(config.probe_every) || (probe.val_loss && probe.step == progress.step)) return;
+  std::optional<LogLine> last;
+  detail::read_log_up_to(folder.log(), progress.step, [&](LogLine line) { last = std::move(line); });
+  if (!last || last->step != progress.step) return;
+  progress.loss = last->loss;
+  progress.gradient_norm = last->gradient_norm.value_or(0);
+  progress.lr = last->lr.value_or(0);
+  unless_stopped([&] { (*log)(progress); });
+}
+
 void Run::State::begin() {
+  if (options.announce_data) {
+    options.announce_data(start.task.info());
+  } else {
+    detail::print_what_was_read(start.task.info(), options.quiet);
+  }
   const Index first_step = start.model.step;
   const bool is_new = start.checkpoint.empty();
   if (is_new && first_step > 0) inherit_history();
-  log.emplace(
-      model, start.task,
-      HeadLogOptions{.folder = folder.root,
-                     .probe_every = config.probe_every,
-                     .log_every = config.log_every,
-                     .roles = options.roles,
-                     .tensorboard = config.tensorboard,
-                     .announce = [this](const std::string& line) { note(line); },
-                     .continue_after = is_new && first_step == 0 ? std::nullopt : std::optional(first_step)});
+  const HeadLogOptions log_options{
+      .folder = folder.root,
+      .probe_every = config.probe_every,
+      .log_every = config.log_every,
+      .roles = options.roles,
+      .tensorboard = config.tensorboard,
+      .announce = [this](const std::string& line) { note(line); },
+      .continue_after = is_new && first_step == 0 ? std::nullopt : std::optional(first_step)};
+  unless_stopped([&] { log.emplace(model, start.task, log_options); });
+  if (!log) return;
   note(fmt::format("{}: {} parameters, {} × {} heads, steps {} to {}, in {}", config.task,
                    detail::format_count(static_cast<double>(model.parameter_count())), config.model.layers,
                    config.model.heads, first_step, config.steps, folder.root.string()));
 
   if (is_new && first_step == 0) {
     const double untrained_loss = evaluate(model, {start.task.batch(config.seed, 0, config.batch)}).loss;
-    (*log)({.step = 0, .steps = config.steps, .loss = untrained_loss});
+    unless_stopped([&] { (*log)({.step = 0, .steps = config.steps, .loss = untrained_loss}); });
   }
+  if (!is_new) complete_last_probe();
   checkpointed = is_new ? -1 : first_step;
   save_checkpoint();
   if (!options.quiet) bar.emplace(first_step, config.batch * config.row_length());
@@ -123,7 +157,7 @@ void Run::State::record(const Progress& progress) {
   if (options.profile) aside.emplace();
   for (const Callback& callback : options.callbacks) callback(progress);
   if (!log) return;
-  (*log)(progress);
+  unless_stopped([&] { (*log)(progress); });
   if (progress.due(config.checkpoint_every)) save_checkpoint();
   if (bar) bar->update(progress);
 }
@@ -149,7 +183,7 @@ void Run::State::run_steps(RunResult& result) {
       {.first_step = start.model.step,
        .callbacks = {[this](const Progress& progress) { record(progress); }},
        .stop = [] { return detail::all_sum(detail::StopSignals::received() ? 1.0 : 0.0) > 0; }});
-  result.finished = result.step == config.steps;
+  result.finished = result.step == config.steps && !was_cut_short;
   if (profiler) result.profile = profiler->table();
   bar.reset();
   save_checkpoint();
@@ -157,9 +191,14 @@ void Run::State::run_steps(RunResult& result) {
 
 void Run::State::finish(RunResult& result) {
   if (!log) return;
+  // An earlier step's report would make the run look finished.
+  if (!detail::is_finished(folder, config.steps)) fs::remove(folder.report());
   detail::write_model_file(folder.model(), model, start.model);
   result.last_probe = log->last_probe();
-  result.analysis = log->write_report(folder.report(), {.settings = detail::listed_settings(config)});
+  unless_stopped([&] {
+    result.analysis = log->write_report(folder.report(), {.settings = detail::listed_settings(config)});
+  });
+  result.finished = !was_cut_short;
 }
 
 // A checkpoint whose very next step is not finite is no place to go back to. Returns the others.
@@ -226,6 +265,8 @@ Transformer& Run::model() const { return state_->model; }
 RunResult Run::train() {
   State& state = *state_;
   const detail::StopSignals signals;
+  const detail::Watcher watcher({}, state.status_line());
+  state.was_cut_short = false;
   RunResult result;
   try {
     if (writes_files()) state.begin();
@@ -260,6 +301,7 @@ std::string to_text(const RunResult& result, bool color) {
   std::string text = head_table(result.analysis.heads, {.color = color});
   const std::optional<Circuit>& circuit = result.analysis.circuit;
   if (circuit && !circuit->stages.empty()) text += "\n" + circuit->sentence + "\n";
+  for (const std::string& sentence : result.analysis.skipped) text += "\n" + printable(sentence) + "\n";
   const LogLine& probe = result.last_probe;
   if (probe.val_loss && probe.val_accuracy) {
     text += fmt::format("\nstep {}: validation loss {:.4f}, accuracy {:.3f}, on {} tokens\n", probe.step,

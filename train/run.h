@@ -15,6 +15,7 @@ struct RunOptions {
   bool overwrite = false;           // replace an earlier run in the folder
   bool quiet = false;               // print only warnings
   bool profile = false;
+  std::function<void(const TaskInfo&)> announce_data;  // in place of printing its notes and warnings
 };
 
 // Under mpirun, only rank 0's has more than the first two members.

@@ -15,6 +15,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace headlight {
@@ -40,15 +41,26 @@ void check_some_run_can_start(const std::vector<GridPoint>& grid, const RunOptio
   throw InputError(first_problem.value_or(""));
 }
 
+// By the tokenizer that the model stored, which a new start might read differently.
+bool still_has_its_data(const fs::path& model_file) {
+  try {
+    training_task(detail::read_model_file(model_file));
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 // A run that is already in a point's folder is taken over, so it must be the one that the point would start.
 void check_same_run(const detail::RunFolder& run, const GridPoint& point, const RunOptions& options) {
   const std::vector<detail::CheckpointFile> checkpoints = run.checkpoints();
   if (checkpoints.empty() && !detail::is_present(run.model())) return;
   const detail::Alone alone;
+  const fs::path file = checkpoints.empty() ? run.model() : checkpoints.back().path;
   detail::ModelHeader found;
   std::optional<detail::Start> wanted;
   try {
-    found = detail::read_model_header(checkpoints.empty() ? run.model() : checkpoints.back().path);
+    found = detail::read_model_header(file);
     wanted = detail::new_start(point.config, options.task);
   } catch (const InputError&) {
     return;  // whatever still matters of that, the run itself reports
@@ -58,7 +70,9 @@ void check_same_run(const detail::RunFolder& run, const GridPoint& point, const 
     throw InputError(fmt::format("{} holds another run, with {} = {}; move it away, or choose another --out",
                                  run.root.string(), difference.key, excerpt(difference.first)));
   }
-  if (found.data_fingerprint != wanted->model.data_fingerprint) {
+  const bool same_data =
+      found.data_fingerprint == wanted->model.data_fingerprint || (!options.task && still_has_its_data(file));
+  if (!same_data) {
     throw InputError(run.root.string() +
                      " was trained on data that has changed since; restore it, or choose another --out");
   }
@@ -79,22 +93,54 @@ int jobs_that_fit(const std::vector<GridPoint>& grid, int wanted) {
   return static_cast<int>(fitting);
 }
 
+// The runs that say what they read: one for each way of reading data.
+std::set<std::string> first_readers(const std::vector<GridPoint>& points) {
+  std::set<std::vector<std::string>> readings;
+  std::set<std::string> names;
+  for (const GridPoint& point : points) {
+    const RunConfig& run = point.config;
+    if (readings.insert({run.data, run.field, run.encoding, run.tokenizer, run.from}).second)
+      names.insert(point.name);
+  }
+  return names;
+}
+
+// A sweep goes on by the rules that it began with.
+Sweep with_stored_rules(Sweep sweep, const fs::path& folder) {
+  if (!detail::is_present(detail::sweep_file(folder))) return sweep;
+  const Sweep earlier = read_sweep(folder);
+  sweep.base.data_rules = earlier.base.data_rules;
+  sweep.inherits_dropout = earlier.inherits_dropout;
+  return sweep;
+}
+
 class Runner {
  public:
-  Runner(fs::path folder, RunOptions options)
+  Runner(fs::path folder, RunOptions options, const std::vector<GridPoint>& points)
       : folder_(std::move(folder)),
         options_(std::move(options)),
-        quiet_(std::exchange(options_.quiet, true)) {}
+        quiet_(std::exchange(options_.quiet, true)),
+        announcers_(first_readers(points)) {}
 
   // False if the run failed, which its error.txt then explains.
-  bool train(const GridPoint& point) const {
+  bool train(const GridPoint& point, const detail::ShareReport& report) const {
     const detail::RunFolder run{folder_ / point.name};
+    const detail::Watcher silent;  // the sweep shows the progress of all its runs together
+    RunOptions options = options_;
+    if (!options.announce_data) {
+      options.announce_data = [&](const TaskInfo& task) {
+        if (announcers_.contains(point.name)) detail::print_what_was_read(task, quiet_);
+      };
+    }
+    options.callbacks.emplace_back([&](const Progress& progress) {
+      report(static_cast<double>(progress.step) / static_cast<double>(progress.steps));
+    });
     try {
       fs::remove(failure_file(run));
       if (run.is_run()) {
-        Run::resume(run.root, options_, {{"steps", std::to_string(point.config.steps)}}).train();
+        Run::resume(run.root, options, {{"steps", std::to_string(point.config.steps)}}).train();
       } else {
-        Run(run.root, point.config, options_).train();
+        Run(run.root, point.config, options).train();
       }
       return true;
     } catch (const std::exception& error) {
@@ -126,6 +172,7 @@ class Runner {
   fs::path folder_;
   RunOptions options_;
   bool quiet_;
+  std::set<std::string> announcers_;
   std::size_t ended_ = 0;
 };
 
@@ -133,9 +180,9 @@ void run_side_by_side(Runner& runner, const std::vector<GridPoint>& points, int 
   const int threads_each = std::max(threads() / jobs, 1);
   detail::run_in_children(
       points.size(), jobs,
-      [&](std::size_t i) {
+      [&](std::size_t i, const detail::ShareReport& report) {
         set_threads(threads_each);
-        return runner.train(points[i]);
+        return runner.train(points[i], report);
       },
       [&](std::size_t i, const std::string& death) { runner.announce(points[i], death, points.size()); });
 }
@@ -143,18 +190,19 @@ void run_side_by_side(Runner& runner, const std::vector<GridPoint>& points, int 
 // MPI forbids forking on some networks, so each of its processes trains its share in turn.
 void run_share(Runner& runner, const std::vector<GridPoint>& points, detail::World world) {
   const detail::Alone alone;
-  const std::size_t share = (points.size() + world.size - 1 - world.rank) / world.size;
-  for (std::size_t i = world.rank; i < points.size() && !detail::StopSignals::received(); i += world.size) {
-    runner.train(points[i]);
-    runner.announce(points[i], "", share);
-  }
+  std::vector<GridPoint> share;
+  for (std::size_t i = world.rank; i < points.size(); i += world.size) share.push_back(points[i]);
+  detail::run_in_turn(
+      share.size(),
+      [&](std::size_t i, const detail::ShareReport& report) { return runner.train(share[i], report); },
+      [&](std::size_t i, const std::string& death) { runner.announce(share[i], death, share.size()); });
 }
 
 }  // namespace
 
 SweepResult run_sweep(const fs::path& folder, const Sweep& sweep, const SweepOptions& options) {
   if (options.jobs < 0) throw InputError(fmt::format("jobs is {}; it must be at least 0", options.jobs));
-  const Sweep anchored = detail::with_absolute_paths(sweep);
+  const Sweep anchored = with_stored_rules(detail::with_absolute_paths(sweep), folder);
   const std::vector<GridPoint> grid = detail::expand(anchored);
   check_some_run_can_start(grid, options.run);
 
@@ -178,7 +226,8 @@ SweepResult run_sweep(const fs::path& folder, const Sweep& sweep, const SweepOpt
   }
 
   const detail::StopSignals signals;
-  Runner runner(folder, options.run);
+  const detail::Watcher watcher({}, world.rank == 0 && !options.run.quiet ? detail::status_line() : nullptr);
+  Runner runner(folder, options.run, pending);
   if (world.size > 1) {
     run_share(runner, pending, world);
   } else if (!pending.empty()) {

@@ -15,7 +15,8 @@ Variation parse_variation(std::string_view text);
 
 struct Sweep {
   RunConfig base;
-  std::vector<Variation> vary;  // every combination is a run
+  std::vector<Variation> vary;    // every combination is a run
+  bool inherits_dropout = false;  // each run takes the dropout of its `from`
 };
 
 struct SweepOptions {

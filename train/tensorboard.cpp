@@ -3,6 +3,7 @@
 #include <headlight/train/tensorboard.h>
 
 #include <headlight/autograd/error.h>
+#include <headlight/data/detail/descriptors.h>
 #include <headlight/train/detail/run_folder.h>
 
 #include <fmt/format.h>
@@ -61,6 +62,7 @@ TensorBoardWriter::TensorBoardWriter(const fs::path& folder)
   std::error_code error;  // any failure that matters shows when the file is written
   fs::create_directories(folder, error);
   detail::remove_event_files(folder);
+  detail::reserve_standard_descriptors();
   file_.open(path_, std::ios::binary);
   add_event(0, bytes_field(event_file_version, "brain.Event:2"));
   flush();

@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
+#include <optional>
 
 namespace headlight::detail {
 namespace {
@@ -19,6 +21,61 @@ bool is_terminal(std::FILE* stream) {
 
 // A full disk or a closed terminal must not stop a run for the sake of its progress line.
 void print(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
+
+std::atomic<Index> drawn_width{0};  // of the line of progress that is on the terminal
+
+// A line that wrapped, even by the ^C that the terminal echoes, could not be redrawn.
+Index line_width() { return std::max<Index>(terminal_width(stderr) - 3, 1); }
+
+void redraw(const std::string& start, Index start_width, std::string text) {
+  drawn_width = line_width();
+  text.resize(std::max<Index>(drawn_width - start_width, 0), ' ');
+  print("\r" + start + text);
+}
+
+void erase_progress() {
+  if (const Index width = drawn_width.exchange(0); width > 0) print("\r" + std::string(width, ' ') + "\r");
+}
+
+class StatusLine {
+ public:
+  explicit StatusLine(std::chrono::milliseconds patience)
+      : patience_(on_terminal_ ? patience : 10 * patience) {}
+
+  void operator()(const Work* work) {
+    if (work == nullptr) {
+      if (std::exchange(shown_, false)) erase_progress();
+      began_.reset();
+      return;
+    }
+    const Clock::time_point now = Clock::now();
+    if (!began_) {
+      began_ = now;
+      due_ = now + patience_;
+    }
+    if (now < due_) return;
+    const Clock::duration elapsed = now - *began_;
+    due_ = now + (on_terminal_ ? patience_ / 5 : elapsed);
+    shown_ = true;
+
+    const std::string amount =
+        work->total() > 0 ? fmt::format("{}%", 100 * std::min(work->done(), work->total()) / work->total())
+                          : format_count(static_cast<double>(work->done()));
+    const std::string text = fmt::format("{}: {} after {}", printable(work->name()), amount,
+                                         format_duration(std::chrono::duration<double>(elapsed).count()));
+    if (!on_terminal_) return print(text + "\n");
+    redraw("", 0, text);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool on_terminal_ = is_terminal(stderr);
+  Clock::duration patience_;
+  std::optional<Clock::time_point> began_;
+  Clock::time_point due_;
+  bool shown_ = false;
+};
 
 std::string bar(double share, Index width) {
   const auto filled = static_cast<Index>(share * static_cast<double>(width));
@@ -40,8 +97,19 @@ Index terminal_width(std::FILE* stream) {
   return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 100;
 }
 
-void print_note(const std::string& line) { print(printable(line) + "\n"); }
+void print_note(const std::string& line) {
+  erase_progress();
+  print(printable(line) + "\n");
+}
+
 void print_warning(const std::string& line) { print_note("warning: " + line); }
+
+void print_what_was_read(const TaskInfo& task, bool quiet) {
+  for (const std::string& note : task.notes) {
+    if (!quiet) print_note(note);
+  }
+  for (const std::string& warning : task.warnings) print_warning(warning);
+}
 
 std::string format_duration(double seconds) {
   const auto whole = static_cast<Index>(seconds);
@@ -60,12 +128,16 @@ std::string format_count(double count) {
   return fmt::format("{:.3g}{}", count, unit);
 }
 
+Watcher::Sink status_line(std::chrono::milliseconds patience) { return StatusLine(patience); }
+
 ProgressBar::ProgressBar(Index first_step, Index tokens_per_step)
     : first_step_(first_step), tokens_per_step_(tokens_per_step), on_terminal_(is_terminal(stderr)) {}
 
+ProgressBar::~ProgressBar() { erase_progress(); }
+
 void ProgressBar::update(const Progress& progress) {
   const Clock::time_point now = Clock::now();
-  const bool due = on_terminal_ ? drawn_width_ == 0 || now - drawn_ >= std::chrono::milliseconds(100)
+  const bool due = on_terminal_ ? drawn_width == 0 || now - drawn_ >= std::chrono::milliseconds(100)
                                 : progress.due((progress.steps + 9) / 10);
   if (!due) return;
 
@@ -77,18 +149,10 @@ void ProgressBar::update(const Progress& progress) {
                   format_duration(static_cast<double>(progress.steps - progress.step) / steps_per_second));
   if (!on_terminal_) return print(text + "\n");
 
-  // A line that wrapped, even by the ^C that the terminal echoes, could not be redrawn.
-  drawn_width_ = std::max<Index>(terminal_width(stderr) - 3, 1);
-  const Index bar_width = std::clamp<Index>(drawn_width_ - 64, 0, 30);
+  const Index bar_width = std::clamp<Index>(line_width() - 64, 0, 30);
   const double share = static_cast<double>(progress.step) / static_cast<double>(progress.steps);
-  text.resize(drawn_width_ - bar_width - 1, ' ');
-  print("\r" + bar(share, bar_width) + text);
+  redraw(bar(share, bar_width), bar_width + 1, std::move(text));
   drawn_ = now;
-}
-
-void ProgressBar::clear() {
-  if (drawn_width_ > 0) print("\r" + std::string(drawn_width_, ' ') + "\r");
-  drawn_width_ = 0;
 }
 
 }  // namespace headlight::detail

@@ -1,6 +1,7 @@
 // What a run prints while it works. All of it goes to stderr.
 #pragma once
 
+#include <headlight/autograd/detail/work.h>
 #include <headlight/train/loop.h>
 
 #include <chrono>
@@ -11,23 +12,28 @@ namespace headlight::detail {
 bool color_wanted(std::FILE* stream);  // a terminal, unless NO_COLOR is set
 Index terminal_width(std::FILE* stream);
 
-// One line, made printable.
+// One line, made printable. It takes the place of a line of progress.
 void print_note(const std::string& line);
 void print_warning(const std::string& line);
 
+void print_what_was_read(const TaskInfo& task, bool quiet);  // its warnings even if quiet
+
 std::string format_duration(double seconds);  // "4.2 s", "3 min 05 s", "2 h 10 min"
 std::string format_count(double count);       // "108k", "1.2M"
+
+// Shows the name and the progress of any work that outlasts `patience`. On a terminal that is one line, which
+// is redrawn. Elsewhere it is plain lines, which begin later and become rarer.
+Watcher::Sink status_line(std::chrono::milliseconds patience = std::chrono::milliseconds(500));
 
 // On a terminal, one line that is redrawn. Elsewhere, a plain line at each tenth of the run.
 class ProgressBar {
  public:
   ProgressBar(Index first_step, Index tokens_per_step);
-  ~ProgressBar() { clear(); }
+  ~ProgressBar();
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
   void update(const Progress& progress);
-  void clear();  // before anything else is printed
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -37,7 +43,6 @@ class ProgressBar {
   bool on_terminal_;
   Clock::time_point started_ = Clock::now();
   Clock::time_point drawn_{};
-  Index drawn_width_ = 0;
 };
 
 }  // namespace headlight::detail

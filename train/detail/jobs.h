@@ -5,10 +5,17 @@
 
 namespace headlight::detail {
 
+// A job passes `report` the share of it that is done, from 0 to 1.
+using ShareReport = std::function<void(double share)>;
+using Job = std::function<bool(std::size_t index, const ShareReport& report)>;
+using JobEnd = std::function<void(std::size_t index, const std::string& death)>;
+
 // Calls work(0) ... work(count - 1), each in a child process, `at_once` at a time, so that a crash in one
 // spares the rest. `done` is told of each as it ends, with how it died if it did not return true. After
 // Ctrl-C or SIGTERM the children are asked to stop, and no more start. The caller holds a StopSignals.
-void run_in_children(std::size_t count, int at_once, const std::function<bool(std::size_t)>& work,
-                     const std::function<void(std::size_t, const std::string& death)>& done);
+void run_in_children(std::size_t count, int at_once, const Job& work, const JobEnd& done);
+
+// The same in this process, one after another.
+void run_in_turn(std::size_t count, const Job& work, const JobEnd& done);
 
 }  // namespace headlight::detail

@@ -1,5 +1,6 @@
 #include <headlight/train/detail/log_file.h>
 
+#include <headlight/data/detail/descriptors.h>
 #include <headlight/train/detail/console.h>
 
 #include <fcntl.h>
@@ -11,9 +12,9 @@
 
 namespace headlight::detail {
 
-LogFile::LogFile(std::filesystem::path path, std::uint64_t kept_bytes)
-    : path_(std::move(path)),
-      descriptor_(open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
+LogFile::LogFile(std::filesystem::path path, std::uint64_t kept_bytes) : path_(std::move(path)) {
+  reserve_standard_descriptors();
+  descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail();
   if (ftruncate(descriptor_, static_cast<off_t>(kept_bytes)) != 0) {
     close(descriptor_);

@@ -21,7 +21,7 @@ class LogFile {
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
-  int descriptor_;
+  int descriptor_ = -1;
 };
 
 // Visits the lines up to `step`, and returns their length in bytes. What follows them may be anything that a

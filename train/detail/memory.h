@@ -2,11 +2,9 @@
 #pragma once
 
 #include <headlight/train/config.h>
+#include <headlight/train/detail/platform.h>
 
 namespace headlight::detail {
-
-// The least of the machine's available memory and what the control group and the resource limits leave.
-double available_bytes();
 
 // Throws an InputError: "WHAT needs about 3.2 GB of memory, but only 1.0 GB is available; REMEDY".
 void require_memory(double bytes, const std::string& what, const std::string& remedy);

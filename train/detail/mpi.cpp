@@ -2,11 +2,13 @@
 
 #include <headlight/autograd/error.h>
 #include <headlight/autograd/runtime.h>
+#include <headlight/train/detail/platform.h>
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <utility>
 
@@ -19,37 +21,63 @@ namespace {
 
 bool alone = false;
 
-// How many processes Open MPI's, MPICH's or Slurm's launcher has started.
-int launched_processes() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
-    if (const char* size = std::getenv(name)) return std::atoi(size);
-  }
+struct Launch {
+  int processes = 1;
+  std::string launcher;
+};
+
+Launch find_launch() {
+  if (const char* size = std::getenv("OMPI_COMM_WORLD_SIZE")) return {std::atoi(size), "Open MPI's launcher"};
+  if (const char* size = std::getenv("PMI_SIZE"))
+    return {std::atoi(size), "a PMI launcher, such as MPICH's,"};
   const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  return tasks != nullptr && std::getenv("PMIX_RANK") != nullptr ? std::atoi(tasks) : 1;
+  if (tasks != nullptr && std::getenv("PMIX_RANK") != nullptr) return {std::atoi(tasks), "Slurm"};
+  return {};
+}
+
+[[noreturn]] void refuse_launch(const Launch& launch, const std::string& reason) {
+  throw InputError(launch.launcher + " started " + std::to_string(launch.processes) + " processes, but " +
+                   reason);
 }
 
 #ifdef HEADLIGHT_HAS_MPI
 
 // A process that fails must not wait in MPI_Finalize for peers that wait for its gradients. When it leaves
 // without that call, the launcher ends the whole job.
-void finalize_on_success(int status, void* /*argument*/) {
+void finalize_mpi() {
   int finalized = 0;
   MPI_Finalized(&finalized);
-  if (status == 0 && finalized == 0) MPI_Finalize();
+  if (finalized == 0) MPI_Finalize();
+}
+
+// "Open MPI v4.1.4", or "MPICH Version: 4.2.3".
+std::string mpi_library() {
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  text.resize(std::strcspn(text.c_str(), ",\n"));
+  std::replace(text.begin(), text.end(), '\t', ' ');
+  return text;
 }
 
 World start() {
+  const Launch launch = find_launch();
   int started_by_user = 0;
   MPI_Initialized(&started_by_user);
   if (started_by_user == 0) {
-    if (launched_processes() <= 1) return {};
+    if (launch.processes <= 1) return {};
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-    on_exit(finalize_on_success, nullptr);
+    at_successful_exit(finalize_mpi);
   }
   World result;
   MPI_Comm_rank(MPI_COMM_WORLD, &result.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &result.size);
+  if (result.size == 1 && launch.processes > 1) {
+    refuse_launch(launch, "this build's MPI, " + mpi_library() +
+                              ", sees each of them alone; use the mpirun that comes with that MPI, or build "
+                              "again with the launcher's");
+  }
   return result;
 }
 
@@ -66,10 +94,11 @@ void reduce(std::span<T> values) {
 #else
 
 World start() {
-  if (launched_processes() <= 1) return {};
-  throw InputError("started as " + std::to_string(launched_processes()) +
-                   " processes, but this build has no MPI; install libopenmpi-dev and build again, or run "
-                   "without mpirun");
+  const Launch launch = find_launch();
+  if (launch.processes <= 1) return {};
+  refuse_launch(launch,
+                "this build has no MPI; install that MPI's development package, such as libopenmpi-dev or "
+                "libmpich-dev, and build again, or run without the launcher");
 }
 
 template <class T>
@@ -86,6 +115,7 @@ World world() {
 
 void share_cores_among_processes() {
   const char* neighbours = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+  if (neighbours == nullptr) neighbours = std::getenv("MPI_LOCALNRANKS");  // MPICH's
   if (neighbours == nullptr || std::getenv("OMP_NUM_THREADS") != nullptr) return;
   const auto cores = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
   set_threads(std::clamp(cores / std::max(std::atoi(neighbours), 1), 1, threads()));

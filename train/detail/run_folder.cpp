@@ -1,6 +1,7 @@
 #include <headlight/train/detail/run_folder.h>
 
 #include <headlight/autograd/error.h>
+#include <headlight/data/detail/descriptors.h>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -110,6 +111,7 @@ void RunFolder::remove_leftovers() const {
 
 FolderLock::FolderLock(const fs::path& folder) {
   make_folder(folder);
+  reserve_standard_descriptors();
   descriptor_ = open((folder / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   if (descriptor_ < 0) {
     throw Error(fmt::format("cannot write in {}: {}; nothing there has changed", folder.string(),

@@ -1,5 +1,7 @@
 #include <headlight/train/detail/signals.h>
 
+#include <unistd.h>
+
 #include <atomic>
 #include <cstdint>
 #include <ctime>
@@ -9,6 +11,7 @@ namespace {
 
 std::atomic<std::int64_t> received_at_ms{0};
 std::atomic<int> watchers{0};
+std::atomic<pid_t> needed_parent{0};
 
 // Launchers such as timeout send one signal twice in quick succession, which is not impatience.
 void on_signal(int number) {
@@ -34,15 +37,22 @@ StopSignals::StopSignals() {
   sigaction(SIGTERM, &action, &outer_terminate_);
   sigaction(SIGHUP, nullptr, &outer_hangup_);
   if (outer_hangup_.sa_handler == SIG_DFL) sigaction(SIGHUP, &action, nullptr);  // nohup ignores it
+  sigaction(SIGPIPE, nullptr, &outer_pipe_);
+  if (outer_pipe_.sa_handler == SIG_DFL) static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
 }
 
 StopSignals::~StopSignals() {
   sigaction(SIGINT, &outer_interrupt_, nullptr);
   sigaction(SIGTERM, &outer_terminate_, nullptr);
   sigaction(SIGHUP, &outer_hangup_, nullptr);
+  sigaction(SIGPIPE, &outer_pipe_, nullptr);
   --watchers;
 }
 
-bool StopSignals::received() { return received_at_ms != 0; }
+bool StopSignals::received() {
+  return received_at_ms != 0 || (needed_parent != 0 && getppid() != needed_parent);
+}
+
+void StopSignals::stop_with_parent(pid_t parent) { needed_parent = parent; }
 
 }  // namespace headlight::detail

@@ -4,6 +4,7 @@
 #include <headlight/data/detail/json.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
+#include <headlight/inspect/detail/typed_list.h>
 #include <headlight/train/detail/checkpoint.h>
 #include <headlight/train/detail/console.h>
 #include <headlight/train/detail/parse.h>
@@ -49,6 +50,14 @@ std::string name_part(const std::string& value) {
   return part + "-" + hash.hex().substr(0, 6);
 }
 
+void inherit_dropout(RunConfig& config) {
+  try {
+    config.model.dropout = load_model_settings(config.from).model.dropout;
+  } catch (const InputError&) {
+    return;  // the run reports it
+  }
+}
+
 std::vector<std::string> keys_of(const Sweep& sweep) {
   std::vector<std::string> keys;
   keys.reserve(sweep.vary.size());
@@ -67,7 +76,7 @@ Variation parse_variation(std::string_view text) {
   const std::vector<detail::Setting> settings = detail::settings_of(scratch);
   const detail::Setting& setting = detail::find_setting(settings, text.substr(0, equals));
   std::vector<std::string> values;
-  for (std::string& item : detail::split_list(text.substr(equals + 1))) {
+  for (std::string& item : detail::split_list(detail::without_brackets(text.substr(equals + 1)))) {
     if (setting.key == "ablate" || setting.key == "freeze") std::replace(item.begin(), item.end(), '+', ',');
     if (setting.kind == detail::Setting::Kind::integer && item.find("..") != std::string::npos) {
       add_range(values, item);
@@ -88,6 +97,7 @@ Sweep read_sweep(const fs::path& folder) {
   try {
     detail::check_format_version(json.at("format_version").get<std::int64_t>(), file.string());
     Sweep sweep{parse_config(json.at("base").dump()), {}};
+    sweep.inherits_dropout = json.value("inherits_dropout", false);
     for (const nlohmann::json& variation : json.at("vary")) {
       sweep.vary.push_back(
           {variation.at("key").get<std::string>(), variation.at("values").get<std::vector<std::string>>()});
@@ -138,7 +148,10 @@ std::vector<GridPoint> expand(const Sweep& sweep) {
     if (!names.insert(point.name).second)
       throw InputError("a value is listed twice, so two runs would be " + point.name);
     point.config = sweep.base;
-    apply_changes(point.config, point.values);
+    std::vector<SettingChange> changes = {{"data_rules", std::to_string(sweep.base.data_rules)}};
+    changes.insert(changes.end(), point.values.begin(), point.values.end());
+    apply_changes(point.config, changes);
+    if (sweep.inherits_dropout && !point.config.from.empty()) inherit_dropout(point.config);
   }
   return grid;
 }
@@ -187,6 +200,7 @@ void warn_of_dropped_values(const fs::path& folder, const Sweep& sweep) {
 void write_sweep(const fs::path& folder, const Sweep& sweep) {
   nlohmann::json json{{"format_version", format_version},
                       {"base", nlohmann::json::parse(to_json(sweep.base))}};
+  if (sweep.inherits_dropout) json["inherits_dropout"] = true;
   for (const Variation& variation : sweep.vary)
     json["vary"].push_back({{"key", variation.key}, {"values", variation.values}});
   write_file(sweep_file(folder), json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');

@@ -3,6 +3,8 @@
 #include <headlight/train/detail/run_folder.h>
 #include <headlight/train/detail/settings.h>
 
+#include <algorithm>
+
 namespace headlight::detail {
 namespace {
 
@@ -15,6 +17,12 @@ constexpr Index tokens_for_means = 4096;
 bool fits_standard_probe(const TransformerConfig& config, const Task& task) {
   return config.vocab >= least_vocabulary &&
          !repeat_probe(config, {.bos = task.info().bos, .sequences = 1}).batches.empty();
+}
+
+Index longest_scored_row(const RunConfig& config) {
+  constexpr Index longest_repeat = 101;
+  const bool has_few_tokens = config.model.vocab > 0 && config.model.vocab < least_vocabulary;
+  return has_few_tokens ? config.row_length() : std::min(config.model.context, longest_repeat);
 }
 
 Probe scoring_probe(const TransformerConfig& config, const Task& task) {
@@ -31,8 +39,10 @@ Analysis analyze_and_report(const std::filesystem::path& file, Transformer& mode
     analysis.validation = validation_probe(*task, tokens_for_means).batches;
     if (!fits_standard_probe(model.config(), *task)) {
       analysis.input = scoring_probe(model.config(), *task);
-      analysis.parts = default_parts(model);
-      analysis.parts->circuit = false;  // it is traced on the standard probe, and would contradict the labels
+      analysis.parts = AnalysisParts{};
+      analysis.parts_if_cheap = default_parts(model);
+      // It is traced on the standard probe, and would contradict the labels.
+      analysis.parts_if_cheap.circuit = false;
     }
     report.history.loss_levels = info.loss_levels;
     if (report.tokenizer == nullptr && info.tokenizer) report.tokenizer = &*info.tokenizer;
