@@ -21,6 +21,7 @@ class Bench : public Command {
   }
 
   void run() override {
+    workload_ = canonical_name(workload_);
     RunConfig config = benchmark_workload(workload_);
     config.model.heads = heads_.value_or(config.model.heads);
     config.model.context = context_.value_or(config.model.context);

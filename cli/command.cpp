@@ -1,9 +1,19 @@
 #include "command.h"
 
 #include <headlight/autograd/error.h>
+#include <headlight/data/detail/letter_case.h>
+#include <headlight/inspect/detail/typed_list.h>
 #include <headlight/train/detail/parse.h>
 
+#include <algorithm>
+
 namespace headlight::cli {
+
+std::string canonical_name(std::string_view typed) {
+  std::string name = detail::fold_case(typed);
+  std::replace(name.begin(), name.end(), '_', '-');
+  return name;
+}
 
 void parse(const std::string& text, std::string& value) { value = text; }
 
@@ -20,13 +30,14 @@ void parse(const std::string& text, std::uint64_t& value) {
 void parse(const std::string& text, double& value) { value = detail::parse_number<double>(text); }
 
 void parse(const std::string& text, Precision& value) {
-  if (text != "f32" && text != "bf16") throw InputError("expected f32 or bf16, but got '" + text + "'");
-  value = text == "f32" ? Precision::f32 : Precision::bf16;
+  const std::string name = detail::fold_case(text);
+  if (name != "f32" && name != "bf16") throw InputError("expected f32 or bf16, but got '" + text + "'");
+  value = name == "f32" ? Precision::f32 : Precision::bf16;
 }
 
 void parse(const std::string& text, std::vector<std::int32_t>& values) {
   values.clear();
-  for (const std::string& item : detail::split_list(text))
+  for (const std::string& item : detail::list_items(text))
     values.push_back(detail::parse_number<std::int32_t>(item));
 }
 

@@ -28,7 +28,13 @@ struct Flag {
   bool required = false;
   bool repeatable = false;
   std::string group = "Options";  // its heading in --help
+
+  std::string key() const { return name.substr(0, name.find(' ')); }  // "--out"
+  bool is_positional() const { return !name.starts_with('-'); }
+  bool is_switch() const { return !is_positional() && key() == name; }
 };
+
+std::string canonical_name(std::string_view typed);  // "--d-model" for "--D_model"
 
 // Each throws an InputError that says what it expected.
 void parse(const std::string& text, std::string& value);
@@ -38,7 +44,7 @@ void parse(const std::string& text, Index& value);
 void parse(const std::string& text, std::uint64_t& value);
 void parse(const std::string& text, double& value);
 void parse(const std::string& text, Precision& value);
-void parse(const std::string& text, std::vector<std::int32_t>& values);  // "1,2,3"
+void parse(const std::string& text, std::vector<std::int32_t>& values);  // "1,2,3" or "[1, 2, 3]"
 
 template <class T>
 void parse(const std::string& text, std::optional<T>& value) {

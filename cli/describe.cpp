@@ -8,7 +8,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <iostream>
 
 namespace headlight::cli {
@@ -61,29 +60,29 @@ std::string as_text(const RunConfig& config, const ModelCost& cost) {
 
 class Describe : public Command {
   void declare(Flags& flags) override {
-    flags.add("PRESET_OR_MODEL", name_, "A model, or one of " + preset_help());
+    flags.add({"PRESET_OR_MODEL", "A model, or one of " + preset_help(),
+               [this](const std::string& name) { choose(name); }});
     flags.toggle("--json", json_, "Print one JSON object");
     settings_.declare(flags, SettingsFlags::Scope::shape);
   }
 
-  RunConfig described() {
-    const std::vector<std::string> presets = preset_names();
-    if (name_.empty() || std::find(presets.begin(), presets.end(), name_) != presets.end()) {
-      settings_.preset = name_;
-      return settings_.config();
+  void choose(const std::string& name) {
+    // A preset's exact name wins over a folder's, and a folder's over another spelling of a preset.
+    if (name.empty() || (is_preset(name) && (name == canonical_name(name) || !detail::is_present(name)))) {
+      settings_.preset = canonical_name(name);
+      return;
     }
     try {
-      RunConfig base = load_model_settings(name_);
-      base.from.clear();
-      return settings_.config(base);
+      model_ = load_model_settings(name);
+      model_->from.clear();
     } catch (const InputError& error) {
-      if (detail::is_present(name_) || name_.find('/') != std::string::npos) throw;
+      if (detail::is_present(name) || name.find('/') != std::string::npos) throw;
       throw InputError(fmt::format("{}; the presets are {}", error.what(), preset_help()));
     }
   }
 
   void run() override {
-    RunConfig config = described();
+    RunConfig config = model_ ? settings_.config(*model_) : settings_.config();
     config.validate();
     if (config.model.vocab == 0 && config.task == "text" && config.data.empty()) {
       detail::print_note("assuming Tiny Shakespeare's 65 characters; --data or --vocab sets the vocabulary");
@@ -103,7 +102,7 @@ class Describe : public Command {
     std::cout << (json_ ? as_json(config, cost) : as_text(config, cost));
   }
 
-  std::string name_;
+  std::optional<RunConfig> model_;  // empty for a preset
   bool json_ = false;
   SettingsFlags settings_;
 };

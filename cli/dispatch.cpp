@@ -1,5 +1,5 @@
 // The only file that includes CLI11, which is slow to compile.
-#include "command.h"
+#include "arguments.h"
 
 #include <headlight/autograd/error.h>
 
@@ -18,32 +18,54 @@ namespace {
 constexpr std::array<std::string_view, 9> help_order = {"train",  "inspect", "eval",     "report", "generate",
                                                         "export", "sweep",   "describe", "bench"};
 
-void bind_flag(CLI::App& app, const Flag& flag) {
-  const std::size_t space = flag.name.find(' ');
-  const std::string name = flag.name.substr(0, space);
-  const auto accept = [flag, name](const std::string& text) {
-    try {
-      flag.accept(text);
-    } catch (const InputError& error) {
-      throw InputError(name + ": " + error.what());
-    }
-  };
-  if (name.starts_with('-') && space == std::string::npos) {
-    const auto toggle = [accept](std::int64_t count) { accept(count > 0 ? "true" : "false"); };
-    app.add_flag_function(name, toggle, flag.help)->group(flag.group);
-    return;
-  }
-  const auto accept_each = [accept](const CLI::results_t& texts) {
-    std::for_each(texts.begin(), texts.end(), accept);
-    return true;
-  };
-  CLI::Option* option = app.add_option(name, CLI::callback_t(accept_each), flag.help);
+// CLI11 writes the help and refuses unknown or missing flags, but is never shown a value: some of its
+// versions rewrite text such as {} and [[aabb]].
+void declare_flag(CLI::App& app, const Flag& flag) {
+  const CLI::callback_t ignore = [](const CLI::results_t& /*values*/) { return true; };
+  CLI::Option* option =
+      flag.is_switch() ? app.add_flag(flag.key(), flag.help) : app.add_option(flag.key(), ignore, flag.help);
   option->required(flag.required)->group(flag.group);
-  if (space != std::string::npos) option->type_name(flag.name.substr(space + 1));
-  // The last of a repeated flag wins, so that a script can append to a base command.
-  if (name.starts_with('-'))
-    option->multi_option_policy(flag.repeatable ? CLI::MultiOptionPolicy::TakeAll
-                                                : CLI::MultiOptionPolicy::TakeLast);
+  if (flag.is_switch() || flag.is_positional()) return;
+  option->type_name(flag.name.substr(flag.key().size() + 1))
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+std::string without_value(const Argument& argument) {
+  if (argument.flag == nullptr) return argument.text;
+  if (argument.flag->is_positional()) return "value";
+  return argument.flag->key() + (argument.flag->is_switch() ? "" : "=value");
+}
+
+[[noreturn]] void refuse_usage(const CLI::App& app, const CLI::ParseError& error) {
+  const auto chosen = app.get_subcommands();
+  const std::string name = chosen.empty() ? "" : chosen.front()->get_name() + " ";
+  throw InputError(std::string(error.what()) + "; see `headlight " + name + "--help`");
+}
+
+// False if the words ask for the help or the version, which it then prints.
+bool check_usage(CLI::App& app, std::vector<std::string> words) {
+  std::reverse(words.begin(), words.end());  // as CLI11 takes them
+  try {
+    app.parse(words);
+    return true;
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return false;
+  } catch (const CLI::RequiredError& error) {
+    if (app.remaining_size(true) == 0) refuse_usage(app, error);
+    refuse_usage(app, CLI::ExtrasError(app.remaining(true)));  // an unknown flag is the likelier cause
+  } catch (const CLI::ParseError& error) {
+    refuse_usage(app, error);
+  }
+}
+
+void accept(const Argument& argument) {
+  try {
+    argument.flag->accept(argument.text);
+  } catch (const InputError& error) {
+    if (argument.flag->is_positional()) throw InputError(error.what() + advice_on(argument));
+    throw InputError(argument.flag->key() + ": " + error.what());
+  }
 }
 
 std::string version_text() {
@@ -65,29 +87,31 @@ void dispatch(int argc, char** argv) {
   std::sort(commands().begin(), commands().end(),
             [&](const CommandInfo& a, const CommandInfo& b) { return place(a) < place(b); });
 
-  std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> subcommands;
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  std::unique_ptr<Command> command;
+  Flags flags;
   for (const CommandInfo& info : commands()) {
     CLI::App* subcommand = app.add_subcommand(info.name, info.summary)->footer(info.examples);
-    Flags flags;
-    subcommands.emplace_back(subcommand, info.make()).second->declare(flags);
-    for (const Flag& flag : flags.all()) bind_flag(*subcommand, flag);
+    if (words.empty() || words.front() != info.name) continue;
+    command = info.make();
+    command->declare(flags);
+    for (const Flag& flag : flags.all()) declare_flag(*subcommand, flag);
+  }
+  if (!command) {
+    if (!check_usage(app, words)) return;
+    std::cerr << app.help();
+    throw InputError("name a subcommand first");
   }
 
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& request) {
-    app.exit(request);
-    return;
-  } catch (const CLI::ParseError& error) {
-    const auto chosen = app.get_subcommands();
-    const std::string name = chosen.empty() ? "" : chosen.front()->get_name() + " ";
-    throw InputError(std::string(error.what()) + "; see `headlight " + name + "--help`");
+  const std::vector<Argument> arguments = read_arguments(flags.all(), {words.begin() + 1, words.end()});
+  words.resize(1);
+  for (const Argument& argument : arguments) words.push_back(without_value(argument));
+  if (!check_usage(app, words)) return;
+  for (const Argument& argument : arguments) {
+    if (argument.flag == nullptr) throw InputError(argument.text + " was not expected");
+    accept(argument);
   }
-  for (const auto& [subcommand, command] : subcommands) {
-    if (subcommand->parsed()) return command->run();
-  }
-  std::cerr << app.help();
-  throw InputError("name a subcommand");
+  command->run();
 }
 
 }  // namespace headlight::cli

@@ -18,8 +18,7 @@ class Eval : public Command {
   }
 
   void run() override {
-    if (!data_.file && (data_.context || !data_.field.empty()))
-      throw InputError("--context and --field need --data");
+    data_.check();
     const LoadedModel model = load_model(model_);
     Transformer& transformer = *model.transformer;
     const std::vector<Head> heads = ablation_.heads(transformer);

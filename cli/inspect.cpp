@@ -1,13 +1,16 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
 #include <headlight/inspect/activations.h>
+#include <headlight/inspect/detail/budget.h>
+#include <headlight/inspect/detail/typed_list.h>
 #include <headlight/inspect/json.h>
 #include <headlight/train/detail/console.h>
+#include <headlight/train/detail/memory.h>
+#include <headlight/train/detail/signals.h>
 #include <headlight/train/detail/task_analysis.h>
 #include <headlight/train/log.h>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -25,8 +28,8 @@ struct PartFlag {
 
 constexpr std::array<PartFlag, 8> part_flags = {{
     {"--circuit", &AnalysisParts::circuit,
-     "Find the induction circuit and test it (default up to 20M parameters)"},
-    {"--effects", &AnalysisParts::effects, "Ablate each head in turn (default up to 20M parameters)"},
+     "Find the induction circuit and test it (default if that costs little)"},
+    {"--effects", &AnalysisParts::effects, "Ablate each head in turn (default if that costs little)"},
     {"--importance", &AnalysisParts::importance, "Rank all the heads by one backward pass"},
     {"--composition", &AnalysisParts::composition,
      "Q-, K- and V-composition of the weights, against random ones"},
@@ -37,18 +40,6 @@ constexpr std::array<PartFlag, 8> part_flags = {{
     {"--paths", &AnalysisParts::paths,
      "Patch the direct paths into --head, or into the heads that matter most"},
 }};
-
-std::vector<std::string> split_at_commas(const std::string& list) {
-  std::vector<std::string> items(1);
-  for (const char c : list) {
-    if (c == ',') {
-      items.emplace_back();
-    } else if (c != ' ') {
-      items.back() += c;
-    }
-  }
-  return items;
-}
 
 // A sequence that is given either as text or as ids.
 struct SequenceFlags {
@@ -63,24 +54,20 @@ struct SequenceFlags {
   std::optional<std::vector<Token>> ids;
 };
 
-// A dump has one length.
-Tensor longest_rows(const Probe& probe) {
+Index longest_length(const Probe& probe) {
   Index length = 0;
   for (const Batch& batch : probe.batches) length = std::max(length, batch.tokens.size(1));
+  return length;
+}
+
+// A dump has one length.
+Tensor longest_rows(const Probe& probe) {
+  const Index length = longest_length(probe);
   std::vector<Tensor> rows;
   for (const Batch& batch : probe.batches) {
     if (batch.tokens.size(1) == length) rows.push_back(batch.tokens);
   }
   return concat(rows, 0);
-}
-
-Analysis analyze_with_progress(Transformer& model, AnalysisOptions options) {
-  if (isatty(STDERR_FILENO) == 0) return analyze(model, options);
-  struct StatusLine {
-    ~StatusLine() { std::fputs("\r\x1b[K", stderr); }
-  } const status_line;
-  options.on_progress = [](std::string_view part) { fmt::print(stderr, "\r\x1b[K{} ...", part); };
-  return analyze(model, options);
 }
 
 class Inspect : public Command {
@@ -126,15 +113,17 @@ class Inspect : public Command {
     const LoadedModel model = load_model(model_);
     Transformer& transformer = *model.transformer;
     const std::vector<std::string> hooks =
-        hooks_ ? select_hooks(transformer, split_at_commas(*hooks_)) : std::vector<std::string>();
+        hooks_ ? select_hooks(transformer, detail::list_items(*hooks_)) : std::vector<std::string>();
     choose_heads(transformer);
     read_input(model);
     choose_parts(transformer);
     read_run(model);
+    check_memory(transformer, hooks);
 
-    const Analysis analysis = analyze_with_progress(transformer, options_);
+    const Analysis analysis = analyze(transformer, options_);
     const Ablation ablation(transformer, analysis.ablated, analysis.means);
     if (dump_) {
+      const detail::StopSignals signals;  // so that an unfinished file is removed
       dump_activations(transformer, longest_rows(shown_input(transformer, analysis)), *dump_, hooks);
       fmt::print(stderr, "wrote {}\n", printable(dump_->string()));
     }
@@ -143,8 +132,7 @@ class Inspect : public Command {
 
   void check_flags() const {
     if (input_.given() && data_.file) throw InputError("give only one of --text, --tokens and --data");
-    if (!data_.file && (data_.context || !data_.field.empty()))
-      throw InputError("--context and --field need --data");
+    data_.check();
     if (data_.file && is_treebank(*data_.file) && (data_.context || !data_.field.empty()))
       throw InputError("a treebank is read sentence by sentence; leave out --context and --field");
     if ((corrupted_.given() || answer_.given()) && !input_.given()) {
@@ -179,7 +167,7 @@ class Inspect : public Command {
       options_.input = sequence_probe(config, input_.tokens(model, "--text and --tokens"),
                                       input_.text ? "the given text" : "the given tokens");
     } else if (data_.file && is_treebank(*data_.file)) {
-      options_.parsed = read_treebank(*data_.file, model);
+      options_.parsed = read_treebank(*data_.file, model, data_.encoding);
     } else if (data_.file) {
       options_.input = validation_probe(data_.task(model), sample_, data_.file->filename().string());
     }
@@ -197,9 +185,11 @@ class Inspect : public Command {
   }
 
   void choose_parts(const Transformer& model) {
-    AnalysisParts parts = scores_only_ ? AnalysisParts{} : default_parts(model);
-    if (head_) parts.circuit = parts.effects = false;
-    if (!options_.input.batches.empty()) parts.circuit = false;  // it would be about another input
+    AnalysisParts& unasked = options_.parts_if_cheap;
+    if (!scores_only_) unasked = default_parts(model);
+    if (head_) unasked.circuit = unasked.effects = false;
+    if (!options_.input.batches.empty()) unasked.circuit = false;  // it would be about another input
+    AnalysisParts parts;
     for (const PartFlag& flag : part_flags) parts.*flag.part |= all_ || asked_.*flag.part;
     parts.patching |= corrupted_.given() && !parts.paths;
     parts.loss |= input_.given() && !scores_only_;
@@ -222,6 +212,22 @@ class Inspect : public Command {
     } catch (const InputError& error) {
       detail::print_warning(fmt::format("the steps at which roles emerged are left out: {}", error.what()));
     }
+  }
+
+  // Scores take a pattern piece by piece, but a heat map and a dump need it whole.
+  void check_memory(const Transformer& model, const std::vector<std::string>& hooks) const {
+    const Index length = longest_length(options_.input);
+    const auto is_pattern = [](const std::string& hook) {
+      return hook.ends_with("hook_pattern") || hook.ends_with("hook_attn_scores");
+    };
+    const bool whole =
+        head_ || (dump_ && (hooks.empty() || std::any_of(hooks.begin(), hooks.end(), is_pattern)));
+    detail::require_memory(
+        detail::scoring_bytes(model.config(), length) +
+            (whole ? detail::whole_pattern_bytes(model.config(), length) : 0),
+        fmt::format("{} on rows of {} tokens", whole ? "holding the attention patterns" : "scoring the heads",
+                    length),
+        "give a shorter input, or --data with a smaller --context");
   }
 
   // Random tokens would hide what a syntactic head does.

@@ -8,6 +8,21 @@
 #include <fmt/format.h>
 
 namespace headlight::cli {
+namespace {
+
+Task task_in_vocabulary(const std::filesystem::path& file, FileOptions options, Index vocabulary) {
+  // Without the model's own tokenizer, a text's characters would be given unrelated ids.
+  if (!options.tokenizer) {
+    Task task = file_task(file, options);
+    if (task.info().tokenizer)
+      throw InputError("this model has no tokenizer, so --data must hold token ids, not text");
+    if (task.info().vocabulary <= vocabulary) return task;
+  }
+  options.vocabulary = vocabulary;
+  return file_task(file, options);
+}
+
+}  // namespace
 
 void AblationFlags::declare(Flags& flags) {
   flags.add({.name = "--ablate L.H,L.H",
@@ -15,9 +30,10 @@ void AblationFlags::declare(Flags& flags) {
              .accept = [this](const std::string& more) { list = list ? *list + "," + more : more; },
              .repeatable = true});
   flags.add({"--ablation mean|zero", "What stands in for an ablated head (default: mean)",
-             [this](const std::string& kind) {
+             [this](const std::string& typed) {
+               const std::string kind = canonical_name(typed);
                if (kind != "mean" && kind != "zero")
-                 throw InputError("expected mean or zero, not " + excerpt(kind));
+                 throw InputError("expected mean or zero, not " + excerpt(typed));
                zero = kind == "zero";
              }});
 }
@@ -29,7 +45,13 @@ std::vector<Head> AblationFlags::heads(const Transformer& model) const {
 void DataFlags::declare(Flags& flags, const std::string& help) {
   flags.add("--data FILE", file, help);
   flags.add("--context N", context, "Cut --data into windows of N tokens (default: the model's context)");
-  flags.add("--field NAME", field, "The JSON Lines field or HDF5 dataset of --data");
+  flags.add("--field NAME", field, "The column, JSON field or HDF5 dataset of --data");
+  flags.add("--encoding NAME", encoding, "Of --data, such as windows-1252 (default: UTF-8 or UTF-16)");
+}
+
+void DataFlags::check() const {
+  if (!file && (context || !field.empty() || !encoding.empty()))
+    throw InputError("--context, --field and --encoding need --data");
 }
 
 Task DataFlags::task(const LoadedModel& model) const {
@@ -38,16 +60,15 @@ Task DataFlags::task(const LoadedModel& model) const {
   if (window < 1 || window > config.context) {
     throw InputError(fmt::format("--context must be from 1 to the model's context of {}", config.context));
   }
-  FileOptions options{.context = window, .tokenizer = model.tokenizer, .validation_share = 1, .field = field};
-  // Without the model's own tokenizer, a text's characters would be given unrelated ids.
-  if (!model.tokenizer) {
-    Task task = file_task(file.value_or(""), options);
-    if (task.info().tokenizer)
-      throw InputError("this model has no tokenizer, so --data must hold token ids, not text");
-    if (task.info().vocabulary <= config.vocab) return task;
-  }
-  options.vocabulary = config.vocab;
-  return file_task(file.value_or(""), options);
+  const FileOptions options{.context = window,
+                            .tokenizer = model.tokenizer,
+                            .validation_share = 1,
+                            .field = field,
+                            .encoding = encoding,
+                            .eos = model.eos};
+  Task task = task_in_vocabulary(file.value_or(""), options, config.vocab);
+  detail::print_what_was_read(task.info(), false);
+  return task;
 }
 
 std::optional<Task> task_if_any(const LoadedModel& model) {

@@ -18,11 +18,13 @@ struct AblationFlags {
 
 struct DataFlags {
   void declare(Flags& flags, const std::string& help);
+  void check() const;
   Task task(const LoadedModel& model) const;  // all of the file, as validation rows
 
   std::optional<std::filesystem::path> file;
   std::optional<Index> context;
   std::string field;
+  std::string encoding;
 };
 
 // The task of the run that trained the model. If its data cannot be had, a note says so.

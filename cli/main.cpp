@@ -1,8 +1,12 @@
 #include "command.h"
 
 #include <headlight/autograd/error.h>
+#include <headlight/data/detail/descriptors.h>
 #include <headlight/data/text.h>
+#include <headlight/train/detail/console.h>
 #include <headlight/train/detail/mpi.h>
+#include <headlight/train/detail/platform.h>
+#include <headlight/train/detail/signals.h>
 
 #include <csignal>
 #include <iostream>
@@ -16,6 +20,7 @@ int fail(const std::string& message, int status) {
   std::istringstream lines(message);
   for (std::string line; std::getline(lines, line);) text += headlight::printable(line) + '\n';
   std::cerr << text;
+  headlight::detail::note_failure();
   return status;
 }
 
@@ -23,6 +28,11 @@ int fail(const std::string& message, int status) {
 
 int main(int argc, char** argv) {
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a file size limit then fails like a full disk
+  headlight::detail::reserve_standard_descriptors();
+  // A signal ends the process at once, except where a subcommand holds StopSignals to leave its files in
+  // order.
+  const headlight::detail::Watcher watcher(headlight::detail::StopSignals::received,
+                                           headlight::detail::status_line());
   try {
     headlight::detail::share_cores_among_processes();
     headlight::cli::dispatch(argc, argv);

@@ -16,6 +16,7 @@ class Report : public Command {
     flags.add("--text STRING", text_, "Also show the patterns on this text");
     flags.add("--tokens 1,2,3", tokens_, "Or on these token ids; needs no tokenizer");
     flags.add("--data FILE.conllu", treebank_, "Also score syntactic heads on this treebank");
+    flags.add("--encoding NAME", encoding_, "Of --data, such as windows-1252 (default: UTF-8 or UTF-16)");
     flags.threads();
   }
 
@@ -25,6 +26,7 @@ class Report : public Command {
       throw InputError(
           "a report's --data must be a .conllu treebank; `headlight inspect --data` takes other files");
     }
+    if (!treebank_ && !encoding_.empty()) throw InputError("--encoding needs --data");
     check_destination();
     LoadedModel model = load_model(model_);
     if (text_) tokens_ = model.require_tokenizer().encode(*text_);
@@ -32,7 +34,7 @@ class Report : public Command {
     if (text_ || !tokens_.empty()) sequence_probe(model.transformer->config(), tokens_);
     ModelReportOptions options{.title = model.run_folder.empty() ? model_ : "", .tokens = tokens_};
     if (treebank_) {
-      options.parsed = read_treebank(*treebank_, model);
+      options.parsed = read_treebank(*treebank_, model, encoding_);
       if (tokens_.empty())
         options.tokens = sentence_to_show(options.parsed, model.transformer->config().context);
     }
@@ -61,6 +63,7 @@ class Report : public Command {
   std::optional<std::string> text_;
   std::vector<Token> tokens_;
   std::optional<std::filesystem::path> treebank_;
+  std::string encoding_;
 };
 
 const Registration<Report> report_command({

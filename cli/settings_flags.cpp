@@ -41,6 +41,14 @@ void check_shape_is_kept(const RunConfig& config, const std::vector<SettingChang
 
 }  // namespace
 
+void SettingsFlags::declare_preset(Flags& flags) {
+  flags.add({"PRESET", preset_help(), [this](const std::string& name) {
+               preset = canonical_name(name);
+               if (!preset.empty())
+                 headlight::preset(is_preset(name) ? preset : name);  // refuses it as typed
+             }});
+}
+
 void SettingsFlags::declare(Flags& flags, Scope scope) {
   flags.add("--config FILE", file_,
             "A JSON file of settings, such as a run's config.json; flags override it");
@@ -60,7 +68,7 @@ void SettingsFlags::declare(Flags& flags, Scope scope) {
     };
     const bool takes_value = setting.kind != Setting::Kind::boolean;
     flags.add({.name = flag_name(setting.key) + (takes_value ? " " + setting.placeholder : ""),
-               .help = setting.help + (takes_value ? "" : " (=false turns it off)"),
+               .help = setting.help + (takes_value ? "" : " (false turns it off)"),
                .accept = accept,
                .repeatable = adds_up,
                .group = heading(setting.group)});
@@ -91,13 +99,31 @@ RunConfig SettingsFlags::base() const {
   return headlight::preset(has_data ? "char" : "induction");
 }
 
-RunConfig SettingsFlags::config() const { return config(base()); }
+bool SettingsFlags::sets_dropout() const {
+  if (!given("dropout").empty()) return true;
+  const auto stored = [&](double unset) {
+    return read_config(file_, {.model = {.dropout = unset}}).model.dropout;
+  };
+  return !file_.empty() && stored(0) == stored(0.5);
+}
+
+RunConfig SettingsFlags::config() const {
+  RunConfig wanted = config(base());
+  if (!wanted.from.empty() && !sets_dropout())
+    wanted.model.dropout = load_model_settings(wanted.from).model.dropout;
+  return wanted;
+}
 
 RunConfig SettingsFlags::config(const RunConfig& base) const {
   RunConfig config = file_.empty() ? base : read_config(file_, base);
   detail::apply_changes(config, changes_);
   if (!config.from.empty()) check_shape_is_kept(config, changes_);
   return config;
+}
+
+bool is_preset(const std::string& typed) {
+  const std::vector<std::string> names = preset_names();
+  return std::find(names.begin(), names.end(), canonical_name(typed)) != names.end();
 }
 
 std::string preset_help() {

@@ -11,6 +11,7 @@ class SettingsFlags {
  public:
   enum class Scope { all, shape };
 
+  void declare_preset(Flags& flags);
   void declare(Flags& flags, Scope scope = Scope::all);
 
   // The preset, or the settings of the run that --fork or --from names, then --config, then the flags.
@@ -18,6 +19,7 @@ class SettingsFlags {
   RunConfig config(const RunConfig& base) const;
 
   const std::vector<SettingChange>& changes() const { return changes_; }
+  bool sets_dropout() const;  // by a flag or --config; if not, a run takes that of its --from
   bool has_base() const { return !preset.empty() || !file_.empty(); }
 
   std::string preset;
@@ -30,6 +32,7 @@ class SettingsFlags {
   std::vector<SettingChange> changes_;
 };
 
+bool is_preset(const std::string& typed);
 std::string preset_help();
 
 }  // namespace headlight::cli

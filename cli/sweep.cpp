@@ -1,11 +1,14 @@
 #include "settings_flags.h"
 
+#include <headlight/autograd/detail/work.h>
 #include <headlight/data/text.h>
+#include <headlight/train/detail/run_folder.h>
 #include <headlight/train/processes.h>
 #include <headlight/train/sweep.h>
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iostream>
 
 namespace headlight::cli {
@@ -13,7 +16,7 @@ namespace {
 
 class SweepCommand : public Command {
   void declare(Flags& flags) override {
-    flags.add("PRESET", settings_.preset, preset_help());
+    settings_.declare_preset(flags);
     flags.add("--out DIR", out_, "The sweep's folder; the same command again does what is left");
     flags.add({.name = "--vary KEY=A,B,C",
                .help = "A setting and its values, or a range such as seed=1..20; repeat it for a grid",
@@ -26,10 +29,24 @@ class SweepCommand : public Command {
     settings_.declare(flags);
   }
 
+  bool varies(std::string_view key) const {
+    return std::any_of(vary_.begin(), vary_.end(), [&](const Variation& each) { return each.key == key; });
+  }
+
+  Sweep from_flags() const {
+    Sweep sweep{settings_.config(), vary_};
+    if (settings_.sets_dropout()) return sweep;
+    sweep.inherits_dropout = varies("from") && !varies("dropout");
+    // The same command continues a sweep whose runs began with another dropout than their source's.
+    if (!sweep.base.from.empty() && detail::is_present(detail::sweep_file(out_)))
+      sweep.base.model.dropout = read_sweep(out_).base.model.dropout;
+    return sweep;
+  }
+
   Sweep wanted() const {
     if (resume_.empty()) {
       if (out_.empty()) throw InputError("give --out DIR for a new sweep, or --resume DIR to continue one");
-      return {settings_.config(), vary_};
+      return from_flags();
     }
     if (settings_.has_base() || !vary_.empty() || (!out_.empty() && out_ != resume_)) {
       throw InputError(
@@ -42,6 +59,8 @@ class SweepCommand : public Command {
 
   void run() override {
     const std::filesystem::path folder = resume_.empty() ? out_ : resume_;
+    std::optional<detail::Watcher> silent;
+    if (options_.run.quiet) silent.emplace();
     const SweepResult result = run_sweep(folder, wanted(), options_);
     if (process_rank() != 0) return;
     std::cout << result.table << "\nresults: " << printable((folder / "results.csv").string())

@@ -14,7 +14,7 @@ namespace {
 
 class Train : public Command {
   void declare(Flags& flags) override {
-    flags.add("PRESET", settings_.preset, preset_help());
+    settings_.declare_preset(flags);
     flags.add("--out DIR", out_, "The folder for a new run");
     flags.add("--resume DIR", resume_, "Continue this run; with --steps, extend it");
     flags.toggle("--overwrite", options_.overwrite, "Replace an earlier run in --out");
@@ -38,6 +38,8 @@ class Train : public Command {
 
   void run() override {
     const std::filesystem::path folder = resume_.empty() ? out_ : resume_;
+    std::optional<detail::Watcher> silent;
+    if (options_.quiet) silent.emplace();
     Run training = open();
     const RunResult result = training.train();
     if (process_rank() != 0) return;

@@ -38,6 +38,20 @@ TEST_CASE("inspect adds each analysis that is asked for, and no other") {
   }
 }
 
+TEST_CASE("train, inspect and report leave out the ablation of very many heads, and say how to get it") {
+  const ScratchFolder scratch;
+  const std::string run = scratch / "run";
+  const std::string note = "`headlight inspect --effects` does it";
+  for (const char* shape : {"--layers 1 --d-head 2 --heads 640", "--layers 200"}) {
+    CAPTURE(shape);
+    CHECK(contains(output_of(Arguments{"train", "--overwrite", "--out", run} + tiny +
+                             words("--steps 1 --probe-every 0") + words(shape)),
+                   note));
+    CHECK(contains(read_file(scratch / "run/report.html"), "inspect --effects"));
+  }
+  CHECK(contains(output_of({"inspect", run}), note));
+}
+
 void write_treebank(const fs::path& file) {
   std::string sentences;
   for (int i = 0; i < 100; ++i)

@@ -183,6 +183,52 @@ TEST_CASE("an interrupted sweep saves its runs and resumes") {
   CHECK(load_model(folder / "seed-3").step == 500);
 }
 
+TEST_CASE("the runs of a sweep that was killed save themselves and stop") {
+  const ScratchFolder scratch;
+  const fs::path run = scratch / "sweep/seed-1";
+  Process sweep(command(words("sweep --vary seed=1 --steps 1e6 --probe-every 0 --checkpoint-every 0 --out") +
+                        Arguments{scratch / "sweep"} + tiny));
+  wait_for_step(run, 1);
+  sweep.send(SIGKILL);
+  sweep.wait();
+  wait_until([&] { return file_names(run / "checkpoints").back() != "step-000000.h5"; });
+  CHECK(load_model(run).step < 1'000'000);
+  CHECK(load_model(run).step == read_history(run).loss.back().step);
+}
+
+TEST_CASE("closed standard streams, or a pipe without a reader, leave a whole log") {
+  const ScratchFolder scratch;
+  const Arguments run = words("train --steps 4 --out");
+  succeed(run + Arguments{scratch / "open"} + tiny);
+  for (const std::string closed : {"12", "012", "2"}) {
+    const Outcome outcome = headlight(run + Arguments{scratch / closed} + tiny, [&] {
+      for (const char digit : closed) close(digit - '0');
+    });
+    CHECK(outcome.status == 0);
+    CHECK(same_log(scratch / closed, scratch / "open"));
+    CHECK(read_file(scratch / closed / ".lock").empty());
+  }
+  const Outcome piped = headlight(run + Arguments{scratch / "piped"} + tiny, [] {
+    int ends[2] = {};
+    if (pipe(ends) != 0) _exit(127);
+    close(ends[0]);
+    dup2(ends[1], STDERR_FILENO);
+    static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
+  });
+  CHECK(piped.status == 0);
+  CHECK(same_log(scratch / "piped", scratch / "open"));
+}
+
+TEST_CASE("ranks on one machine share its cores, under either launcher") {
+  for (const char* neighbours : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}) {
+    const Outcome outcome = headlight(words("bench toy --batch 1 --seconds 0 --json"), [&] {
+      unsetenv("OMP_NUM_THREADS");
+      setenv(neighbours, "4096", 1);
+    });
+    CHECK(contains(outcome.out, "\"threads\": 1,"));
+  }
+}
+
 #ifdef HEADLIGHT_MPIRUN
 
 void allow_small_machines() {
@@ -252,6 +298,22 @@ TEST_CASE("killing one rank ends the job, and it resumes on another number of ra
   check_same_to_rounding(run, scratch / "single");
 }
 
+TEST_CASE("a launcher from another MPI is named, and nothing is written") {
+  const ScratchFolder scratch;
+  for (const char* subcommand : {"train", "sweep --vary seed=1,2"}) {
+    const Outcome outcome = headlight(words(subcommand) + Arguments{"--out", scratch / "run"}, [] {
+      allow_small_machines();
+      // Each MPI ignores the other's variable.
+      const std::string launcher = fs::canonical(HEADLIGHT_MPIRUN).filename();
+      setenv(contains(launcher, "hydra") ? "OMPI_COMM_WORLD_SIZE" : "PMI_SIZE", "2", 1);
+    });
+    CAPTURE(outcome.err);
+    CHECK(outcome.status == 2);
+    CHECK(contains(outcome.err, "started 2 processes, but this build's MPI"));
+    CHECK_FALSE(fs::exists(scratch / "run"));
+  }
+}
+
 TEST_CASE("a sweep spreads its runs over the ranks") {
   const ScratchFolder scratch;
   succeed_on_ranks(2, words("sweep --vary seed=1..3 --steps 5 --out") + Arguments{scratch / "sweep"} + tiny);
@@ -264,10 +326,11 @@ TEST_CASE("a sweep spreads its runs over the ranks") {
 
 TEST_CASE("a build without MPI says so under mpirun") {
   const ScratchFolder scratch;
-  const Outcome outcome =
-      headlight({"train", "--out", scratch / "run"}, [] { setenv("OMPI_COMM_WORLD_SIZE", "2", 1); });
-  CHECK(outcome.status == 2);
-  CHECK(contains(outcome.err, "no MPI"));
+  for (const char* size : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    const Outcome outcome = headlight({"train", "--out", scratch / "run"}, [&] { setenv(size, "2", 1); });
+    CHECK(outcome.status == 2);
+    CHECK(contains(outcome.err, "no MPI"));
+  }
 }
 
 #endif

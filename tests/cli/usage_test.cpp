@@ -74,6 +74,35 @@ TEST_CASE("a memory limit counts when a model is too large") {
   CHECK(outcome.status == 2);
   CHECK(contains(outcome.err, "needs about"));
 }
+
+TEST_CASE("patterns that would not fit in memory are scored in pieces, or refused with the remedy") {
+  const ScratchFolder scratch;
+  const auto capped = [](const Arguments& arguments) {
+    return headlight(arguments, [] {
+      const rlimit limit{1 << 30, 1 << 30};
+      setrlimit(RLIMIT_AS, &limit);
+    });
+  };
+  // One row's patterns take 400 MB, and making them whole takes three times that.
+  write_file(scratch / "ids.bin", std::string(2 * 5200, '\0'));
+  const Arguments train = words(
+                              "train --task text --layers 1 --d-model 16 --heads 16 --d-head 2 --d-ff 0 "
+                              "--vocab 3 --batch 1 --steps 1 --probe-every 0 --validation-share 0.5 --data") +
+                          Arguments{scratch / "ids.bin", "--out", scratch / "run"};
+  const Outcome too_long = capped(train + words("--context 100000"));
+  CHECK(too_long.status == 2);
+  CHECK(contains(too_long.err, "--context"));
+  CHECK(contains(too_long.err, "needs about"));
+
+  const Outcome trained = capped(train + words("--context 2500"));
+  REQUIRE_MESSAGE(trained.status == 0, trained.err);
+  const Arguments inspect = {"inspect", scratch / "run", "--scores-only", "--data", scratch / "ids.bin"};
+  CHECK(capped(inspect).status == 0);
+  const Outcome whole = capped(inspect + words("--head 0.0"));
+  CHECK(whole.status == 2);
+  CHECK(contains(whole.err, "--context"));
+  CHECK(capped(inspect + words("--head 0.0 --context 100")).status == 0);
+}
 #endif
 
 TEST_CASE("train prints results to stdout and plain progress to stderr, and flags override a config") {
