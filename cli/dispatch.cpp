@@ -2,6 +2,7 @@
 #include "arguments.h"
 
 #include <headlight/autograd/error.h>
+#include <headlight/train/detail/console.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -111,6 +112,8 @@ void dispatch(int argc, char** argv) {
     if (argument.flag == nullptr) throw InputError(argument.text + " was not expected");
     accept(argument);
   }
+  const auto computes = [](const Flag& flag) { return flag.key() == "--threads"; };
+  if (std::any_of(flags.all().begin(), flags.all().end(), computes)) detail::warn_of_slow_blas();
   command->run();
 }
 

@@ -1,3 +1,4 @@
+#include <headlight/autograd/detail/openblas.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
 #include <headlight/inspect/activations.h>
@@ -222,6 +223,7 @@ class Inspect : public Command {
     };
     const bool whole =
         head_ || (dump_ && (hooks.empty() || std::any_of(hooks.begin(), hooks.end(), is_pattern)));
+    detail::prepare_blas();  // so that its buffers count as used
     detail::require_memory(
         detail::scoring_bytes(model.config(), length) +
             (whole ? detail::whole_pattern_bytes(model.config(), length) : 0),

@@ -1,3 +1,4 @@
+#include <headlight/autograd/detail/openblas.h>
 #include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/random.h>
@@ -78,6 +79,8 @@ double eigenvalue_positivity(const Tensor& square) {
   const int one = 1;
   std::vector<double> real(size), imaginary(size), work(work_size);
   int status = 0;
+  detail::prepare_blas();
+  const detail::SerialBlas serial;
   dgeev_("N", "N", &size, matrix.data(), &size, real.data(), imaginary.data(), nullptr, &one, nullptr, &one,
          work.data(), &work_size, &status, 1, 1);
   if (status != 0) return unknown;

@@ -119,6 +119,7 @@ void Run::State::complete_last_probe() {
 }
 
 void Run::State::begin() {
+  detail::warn_of_slow_blas();
   if (options.announce_data) {
     options.announce_data(start.task.info());
   } else {

@@ -227,6 +227,7 @@ SweepResult run_sweep(const fs::path& folder, const Sweep& sweep, const SweepOpt
 
   const detail::StopSignals signals;
   const detail::Watcher watcher({}, world.rank == 0 && !options.run.quiet ? detail::status_line() : nullptr);
+  detail::warn_of_slow_blas();
   Runner runner(folder, options.run, pending);
   if (world.size > 1) {
     run_share(runner, pending, world);

@@ -30,10 +30,14 @@ Process::Process(const Arguments& command, const std::function<void()>& prepare)
   if (id_ == 0) {
     dup2(open((streams_ / "out").c_str(), O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
     dup2(open((streams_ / "err").c_str(), O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-    const int program = open(arguments[0], O_RDONLY | O_CLOEXEC);  // while the path can still be reached
     setenv("OMP_NUM_THREADS", "1", 1);
+    [[maybe_unused]] const int program = open(arguments[0], O_RDONLY | O_CLOEXEC);
     if (prepare) prepare();
-    fexecve(program, arguments.data(), environ);
+#ifdef __APPLE__
+    execv(arguments[0], arguments.data());
+#else
+    fexecve(program, arguments.data(), environ);  // `prepare` may have given up the right to reach the path
+#endif
     _exit(127);
   }
   REQUIRE(id_ > 0);

@@ -244,6 +244,12 @@ Arguments on_ranks(int ranks, const Arguments& arguments) {
   return Arguments{HEADLIGHT_MPIRUN, "-n", std::to_string(ranks)} + command(arguments);
 }
 
+// Each rank's shell writes its process id to FILE.RANK, and then becomes the command.
+Arguments on_two_ranks_noting_ids(const fs::path& file, const Arguments& arguments) {
+  const char* const script = R"(echo $$ > "$0.${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"; exec "$@")";
+  return Arguments{HEADLIGHT_MPIRUN, "-n", "2", "/bin/sh", "-c", script, file} + command(arguments);
+}
+
 Outcome succeed_on_ranks(int ranks, const Arguments& arguments) {
   Outcome outcome = Process(on_ranks(ranks, arguments), allow_small_machines).wait();
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
@@ -281,11 +287,7 @@ TEST_CASE("two and three ranks match one process on a batch that neither divides
 TEST_CASE("killing one rank ends the job, and it resumes on another number of ranks") {
   const ScratchFolder scratch;
   const fs::path run = scratch / "run";
-  // Each rank's shell notes its process id, and then becomes the command.
-  const Arguments noting_id = {
-      "/bin/sh", "-c", R"(echo $$ > "$0.${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"; exec "$@")", scratch / "id"};
-  Process job(Arguments{HEADLIGHT_MPIRUN, "-n", "2"} + noting_id + command(endless_run(run)),
-              allow_small_machines);
+  Process job(on_two_ranks_noting_ids(scratch / "id", endless_run(run)), allow_small_machines);
   wait_for_step(run, 21);
   REQUIRE(kill(std::stoi(read_file(scratch / "id.1")), SIGKILL) == 0);
   CHECK(job.wait().status != 0);
@@ -296,6 +298,19 @@ TEST_CASE("killing one rank ends the job, and it resumes on another number of ra
   train_quietly(scratch / "single", continued);
   succeed_on_ranks(3, {"train", "--resume", run, "--steps", std::to_string(continued.steps)});
   check_same_to_rounding(run, scratch / "single");
+}
+
+TEST_CASE("SIGTERM to either rank saves the run") {
+  for (const std::string rank : {"0", "1"}) {
+    const ScratchFolder scratch;
+    const fs::path run = scratch / "run";
+    Process job(on_two_ranks_noting_ids(scratch / "id", endless_run(run) + words("--probe-every 1")),
+                allow_small_machines);
+    wait_for_step(run, 2);
+    REQUIRE(kill(std::stoi(read_file(scratch / ("id." + rank))), SIGTERM) == 0);
+    CHECK(contains(job.wait().err, "which is saved"));
+    CHECK(load_model(run).step == read_history(run).loss.back().step);
+  }
 }
 
 TEST_CASE("a launcher from another MPI is named, and nothing is written") {

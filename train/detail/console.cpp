@@ -1,5 +1,6 @@
 #include <headlight/train/detail/console.h>
 
+#include <headlight/autograd/detail/openblas.h>
 #include <headlight/data/text.h>
 
 #include <fmt/format.h>
@@ -109,6 +110,11 @@ void print_what_was_read(const TaskInfo& task, bool quiet) {
     if (!quiet) print_note(note);
   }
   for (const std::string& warning : task.warnings) print_warning(warning);
+}
+
+void warn_of_slow_blas() {
+  static std::atomic<bool> warned = false;
+  if (!slow_blas_warning().empty() && !warned.exchange(true)) print_warning(slow_blas_warning());
 }
 
 std::string format_duration(double seconds) {

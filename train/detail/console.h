@@ -17,6 +17,7 @@ void print_note(const std::string& line);
 void print_warning(const std::string& line);
 
 void print_what_was_read(const TaskInfo& task, bool quiet);  // its warnings even if quiet
+void warn_of_slow_blas();                                    // once in a process
 
 std::string format_duration(double seconds);  // "4.2 s", "3 min 05 s", "2 h 10 min"
 std::string format_count(double count);       // "108k", "1.2M"

@@ -1,5 +1,6 @@
 #include <headlight/train/detail/memory.h>
 
+#include <headlight/autograd/detail/openblas.h>
 #include <headlight/autograd/error.h>
 #include <headlight/inspect/detail/budget.h>
 #include <headlight/nn/cost.h>
@@ -46,6 +47,7 @@ double training_bytes(const RunConfig& config, int processes) {
 }
 
 void check_training_memory(const RunConfig& config, int processes) {
+  prepare_blas();  // so that its buffers count as used
   require_memory(training_bytes(config, processes), "training and probing this model",
                  "choose a smaller model, --batch or --context, or set --micro-batch");
 }
