@@ -1,4 +1,4 @@
-"""Token ids equal those of the `tokenizers` package."""
+"""Token ids equal those of the `tokenizers` package, and for a folder those of transformers."""
 
 import json
 import random
@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 from common import BINARY
-from tokenizers import Tokenizer
+from tokenizers import ByteLevelBPETokenizer, Tokenizer
+from transformers import AutoTokenizer
 
 PRINT_TOKENS = BINARY.parent / "tests" / "print_tokens"
 
@@ -107,6 +108,79 @@ def test_other_settings(name, gpt2, tmp_path, print_tokens):
     file = tmp_path / "tokenizer.json"
     file.write_text(json.dumps(settings))
     assert print_tokens(file, hard_text()) == reference_ids(file, hard_text())
+
+
+@pytest.fixture(scope="module")
+def small():
+    """A tokenizer.json whose merges cross every kind of boundary, so that another split gives other ids."""
+    tokenizer = ByteLevelBPETokenizer()
+    tokenizer.pre_tokenizer.use_regex = False
+    tokenizer.train_from_iterator(SAMPLES, min_frequency=1, show_progress=False, special_tokens=["<|endoftext|>"])
+    tokenizer.pre_tokenizer.use_regex = True
+    return tokenizer.to_str()
+
+
+PATTERNS = [
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s*[\r\n]|\s",
+    r" ?[^(\s|[.,!?…。，、।۔،])]+",
+    r"[\p{Han}\p{Hiragana}]+|[\p{L}&&[^\p{Lu}]]+|\h{,2}",
+    r"(?=(\d{3})+(?!\d))",
+    r"^\w|\w$|\b|(?i:ss)",
+    r"(?m:e.)|\X",
+    r"a\Kb?|[[:punct:]]*",
+    r"[[:^punct:]]{2}",
+]
+
+
+@pytest.mark.parametrize("split", [{}, {"behavior": "Removed", "invert": True}], ids=["isolated", "matches"])
+@pytest.mark.parametrize("pattern", [*({"Regex": text} for text in PATTERNS), {"String": "."}, {"String": ""}])
+def test_split_patterns(pattern, split, small, tmp_path, print_tokens):
+    steps = [LLAMA3_SPLIT | split | {"pattern": pattern}, byte_level(use_regex=False)]
+    file = tmp_path / "tokenizer.json"
+    file.write_text(json.dumps(json.loads(small) | {"pre_tokenizer": {"type": "Sequence", "pretokenizers": steps}}))
+    text = "\n".join(SAMPLES)
+    assert print_tokens(file, text) == reference_ids(file, text)
+
+
+def listed(**tokens):
+    """added_tokens_decoder, with <|endoftext|> and these. A folder's ids only give the order."""
+    entries = {str(5000 + i): {"content": text, **flags} for i, (text, flags) in enumerate(tokens.items())}
+    return {"added_tokens_decoder": {"0": {"content": "<|endoftext|>", "special": True}} | entries}
+
+
+CONFIG, SPECIAL, ADDED = "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"
+FILES_BESIDE = {
+    "prefix-space": {CONFIG: {"add_prefix_space": True}},
+    "listed": {CONFIG: listed(x86={"lstrip": True}, sure={"rstrip": True}, a={"single_word": True})},
+    "named": {CONFIG: {"pad_token": "user", "eos_token": "345", "image_token": "ne", "extra_special_tokens": ["12"]}},
+    "split": {CONFIG: listed(user={}, said={"special": True}) | {"split_special_tokens": True}},
+    "older": {
+        CONFIG: {"pad_token": "tis"},
+        SPECIAL: {"pad_token": {"content": "user", "rstrip": True}, "additional_special_tokens": ["12", "said"]},
+        ADDED: {"said": 5001, "x86": 5000},
+    },
+    "superseded": {CONFIG: listed(user={}), SPECIAL: {"pad_token": "said"}, ADDED: {"x86": 5000}},
+}
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "gpt_neox", "llama", "gpt2-pair", "gpt_neox-pair"])
+@pytest.mark.parametrize("name", FILES_BESIDE)
+def test_the_files_beside_a_tokenizer(name, kind, small, tmp_path, print_tokens):
+    model_type = kind.removesuffix("-pair")
+    if model_type != kind:
+        Tokenizer.from_str(small).model.save(str(tmp_path))
+    else:
+        normalizer = {"type": "NFC"} if kind == "gpt_neox" else None
+        (tmp_path / "tokenizer.json").write_text(json.dumps(json.loads(small) | {"normalizer": normalizer}))
+    for file, contents in (FILES_BESIDE[name] | {"config.json": {"model_type": model_type}}).items():
+        (tmp_path / file).write_text(json.dumps(contents))
+    text = "\n".join(SAMPLES) + "<|padding|>"
+    expected = AutoTokenizer.from_pretrained(tmp_path).encode(text, add_special_tokens=False)
+    assert print_tokens(tmp_path, text) == expected
+
+    written = Tokenizer.from_str(print_tokens(tmp_path, "", "--json"))
+    written.encode_special_tokens = name == "split"
+    assert written.encode(text).ids == expected
 
 
 @pytest.mark.parametrize("kind", ["characters", "bytes"])

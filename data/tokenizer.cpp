@@ -2,7 +2,7 @@
 
 #include <headlight/autograd/error.h>
 #include <headlight/data/detail/io.h>
-#include <headlight/data/detail/tokenizer_model.h>
+#include <headlight/data/detail/tokenizer_folder.h>
 #include <headlight/data/detail/utf8.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
@@ -119,19 +119,11 @@ Tokenizer Tokenizer::words(const std::vector<std::string>& words) {
 
 Tokenizer Tokenizer::load(const fs::path& path) {
   std::error_code ignored;
-  const bool one_of_pair = path.filename() == "vocab.json" || path.filename() == "merges.txt";
-  if (!one_of_pair && !fs::is_directory(path, ignored)) {
-    return Tokenizer(
-        detail::parse_tokenizer(read_text_file(path, detail::tokenizer_limits.bytes), detail::shown(path)));
-  }
-  const fs::path folder = one_of_pair ? path.parent_path() : path;
-  if (!one_of_pair && fs::exists(folder / "tokenizer.json", ignored)) return load(folder / "tokenizer.json");
-  if (!one_of_pair && !fs::exists(folder / "vocab.json", ignored)) {
-    throw InputError(detail::shown(folder) +
-                     " has no tokenizer: neither tokenizer.json nor vocab.json with merges.txt");
-  }
-  return Tokenizer(detail::parse_tokenizer(detail::vocab_and_merges_json(folder),
-                                           detail::shown(folder / "vocab.json") + " with merges.txt"));
+  if (fs::is_directory(path, ignored)) return detail::read_tokenizer_folder(path);
+  if (path.filename() == "vocab.json" || path.filename() == "merges.txt")
+    return detail::read_tokenizer_folder(path.parent_path(), {.from_pair = true});
+  return Tokenizer(
+      detail::parse_tokenizer(read_text_file(path, detail::tokenizer_limits.bytes), detail::shown(path)));
 }
 
 Tokenizer Tokenizer::from_json(std::string_view json, const std::string& source) {

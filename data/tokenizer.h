@@ -27,8 +27,9 @@ struct Encoding {
 };
 
 namespace detail {
+struct TokenizerAccess;
 struct TokenizerModel;
-}
+}  // namespace detail
 
 // Turns text into tokens and back. It never changes, is cheap to copy and may be shared by threads.
 class Tokenizer {
@@ -39,7 +40,8 @@ class Tokenizer {
   static Tokenizer bytes();                                       // token i is byte i
   static Tokenizer words(const std::vector<std::string>& words);  // numbered as listed; split at white space
 
-  // From a tokenizer.json, or a folder with one or with vocab.json and merges.txt.
+  // From a tokenizer.json, or a folder with one or with vocab.json and merges.txt. In a folder, the added
+  // tokens and settings of tokenizer_config.json and its like count too.
   static Tokenizer load(const std::filesystem::path& path);
 
   // Every kind is stored as the text of a Hugging Face tokenizer.json. `source` is named in errors.
@@ -63,6 +65,7 @@ class Tokenizer {
 
  private:
   friend class StreamDecoder;
+  friend struct detail::TokenizerAccess;
   explicit Tokenizer(detail::TokenizerModel model);
 
   std::shared_ptr<const detail::TokenizerModel> model_;

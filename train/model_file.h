@@ -22,6 +22,10 @@ struct LoadedModel {
   std::string data_fingerprint;
   std::filesystem::path run_folder;  // empty unless the file still lies in its run's folder
 
+  // JSON that only an export uses: the chat template, pad token and generation settings of the Hugging Face
+  // model that this one is or descends from. Empty if there is none.
+  std::string hub_settings;
+
   const Tokenizer& require_tokenizer() const;  // or an InputError that says why there is none
 };
 
@@ -31,6 +35,9 @@ LoadedModel load_model(const std::string& model);
 
 // The same model's settings, without its weights. If no run trained it, all but `model` are the defaults.
 RunConfig load_model_settings(const std::string& model);
+
+// The preset "fine-tune", with `from` set and with the model's dropout: set the data, and give it to Run.
+RunConfig fine_tune_config(const std::string& model);
 
 // The file appears whole or not at all.
 void save_model(const std::filesystem::path& file, const Transformer& model,

@@ -146,13 +146,27 @@ class NormalizedText {
   std::vector<Change> changes_;
 };
 
+bool is_word_character(std::string_view character) {
+  // What \w is to the Rust library that `tokenizers` tests this with.
+  static const Pattern word(R"([\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\p{Join_Control}])",
+                            Pattern::Syntax::oniguruma, "single_word");
+  bool found = false;
+  word.split(character, false, [&](Range /*match*/) { found = true; });
+  return found;
+}
+
+bool touches_word(std::string_view text, Range match) {
+  const std::string_view after = text.substr(match.end);
+  return is_word_character(last_character(text.substr(0, match.begin))) ||
+         (!after.empty() && is_word_character(after.substr(0, first_character(after).size)));
+}
+
 // Widens an added token's match over the white space that it strips, but not back past `earliest`.
 Range with_stripped_space(std::string_view text, Range match, Index earliest, const AddedToken& added) {
   while (added.strips_left && match.begin > earliest) {
-    Index start = match.begin - 1;
-    while ((text[start] & 0xC0) == 0x80) --start;
-    if (!is_white_space(first_character(text.substr(start)).code)) break;
-    match.begin = start;
+    const std::string_view character = last_character(text.substr(0, match.begin));
+    if (!is_white_space(first_character(character).code)) break;
+    match.begin -= std::ssize(character);
   }
   while (added.strips_right && match.end < std::ssize(text)) {
     const Character character = first_character(text.substr(match.end));
@@ -160,6 +174,31 @@ Range with_stripped_space(std::string_view text, Range match, Index earliest, co
     match.end += static_cast<Index>(character.size);
   }
   return match;
+}
+
+class SymbolCache {
+ public:
+  // Valid until the next call.
+  template <class Compute>
+  const std::vector<Symbol>& get(std::string_view text, const Compute& compute) {
+    std::string key(text);
+    if (const auto found = known_.find(key); found != known_.end()) return found->second;
+    if (text.size() > max_cached_bytes || known_.size() == max_cached_pieces) return latest_ = compute();
+    return known_.emplace(std::move(key), compute()).first->second;
+  }
+
+ private:
+  std::unordered_map<std::string, std::vector<Symbol>> known_;
+  std::vector<Symbol> latest_;
+};
+
+// The bytes up to the first space or newline that follows a visible ASCII character. GPT-2's pattern neither
+// matches nor looks across such a place, so what it does with this word depends on nothing else.
+Index first_word_size(std::string_view text) {
+  const auto end = std::adjacent_find(text.begin(), text.end(), [](char last, char next) {
+    return (next == ' ' || next == '\n') && last > ' ' && last <= '~';
+  });
+  return end == text.end() ? std::ssize(text) : end - text.begin() + 1;
 }
 
 // In every step `base` is the offset of `text` within the whole.
@@ -178,6 +217,11 @@ class Encoder {
     if (with_offsets_) encoding_.offsets.push_back({begin, end});
   }
 
+  void emit(const std::vector<Symbol>& symbols, Index base) {
+    for (const Symbol& symbol : symbols)
+      emit(symbol.token, base + symbol.bytes.begin, base + symbol.bytes.end);
+  }
+
   void find_added(std::string_view text, Index base, bool normalized) {
     Index done = 0;
     const auto pass_on = [&](Index end) {
@@ -188,7 +232,12 @@ class Encoder {
     for (Index at = 0; at < std::ssize(text); at = std::max(at + 1, done)) {
       for (const AddedToken& added : model_.added[static_cast<unsigned char>(text[at])]) {
         if (added.normalized != normalized || !text.substr(at).starts_with(added.text)) continue;
-        const Range match = with_stripped_space(text, {at, at + std::ssize(added.text)}, done, added);
+        const Range found{at, at + std::ssize(added.text)};
+        if (added.is_split || (added.single_word && touches_word(text, found))) {
+          at = found.end - 1;  // no shorter token gets a turn inside it
+          break;
+        }
+        const Range match = with_stripped_space(text, found, done, added);
         pass_on(match.begin);
         emit(added.token, base + match.begin, base + match.end);
         done = match.end;
@@ -212,13 +261,15 @@ class Encoder {
   }
 
   void split(std::string_view text, Index base, std::size_t level) {
-    if (level == model_.splitters.size()) return merge(text, base);
+    if (level == model_.splitters.size()) return emit(merged(text), base);
     const Splitter& splitter = model_.splitters[level];
     if (splitter.adds_space && !text.starts_with(' ')) {
       const std::size_t first = encoding_.offsets.size();
       split(" " + std::string(text), base - 1, level);
       if (first < encoding_.offsets.size())
         encoding_.offsets[first].begin = base;  // the space is from nowhere
+    } else if (splitter.is_gpt2) {
+      split_words(*splitter.pattern, text, base);
     } else if (splitter.pattern) {
       splitter.pattern->split(text, splitter.keeps_gaps,
                               [&](Range piece) { split(part(text, piece), base + piece.begin, level + 1); });
@@ -227,24 +278,38 @@ class Encoder {
     }
   }
 
-  void merge(std::string_view text, Index base) {
-    const auto emit_all = [&](const std::vector<Symbol>& symbols) {
-      for (const Symbol& symbol : symbols)
-        emit(symbol.token, base + symbol.bytes.begin, base + symbol.bytes.end);
-    };
-    std::string piece(text);
-    if (const auto cached = cache_.find(piece); cached != cache_.end()) return emit_all(cached->second);
-    std::vector<Symbol> symbols = merge_piece(model_, piece);
-    emit_all(symbols);
-    if (piece.size() <= max_cached_bytes && cache_.size() < max_cached_pieces) {
-      cache_.emplace(std::move(piece), std::move(symbols));
+  // Matching takes most of the time, and a word that has been seen before needs none.
+  void split_words(const Pattern& pattern, std::string_view text, Index base) {
+    for (Index at = 0; at < std::ssize(text);) {
+      const std::string_view word = text.substr(at, first_word_size(text.substr(at)));
+      if (word.size() > max_cached_bytes) {
+        pattern.split(word, true,
+                      [&](Range piece) { emit(merged(part(word, piece)), base + at + piece.begin); });
+      } else {
+        emit(words_.get(word, [&] { return word_symbols(pattern, word); }), base + at);
+      }
+      at += std::ssize(word);
     }
+  }
+
+  std::vector<Symbol> word_symbols(const Pattern& pattern, std::string_view word) {
+    std::vector<Symbol> symbols;
+    pattern.split(word, true, [&](Range piece) {
+      for (const auto& [token, bytes] : merged(part(word, piece)))
+        symbols.push_back({token, {piece.begin + bytes.begin, piece.begin + bytes.end}});
+    });
+    return symbols;
+  }
+
+  const std::vector<Symbol>& merged(std::string_view piece) {
+    return pieces_.get(piece, [&] { return merge_piece(model_, std::string(piece)); });
   }
 
   const TokenizerModel& model_;
   bool with_offsets_;
   Encoding encoding_;
-  std::unordered_map<std::string, std::vector<Symbol>> cache_;
+  SymbolCache pieces_;
+  SymbolCache words_;
 };
 
 }  // namespace

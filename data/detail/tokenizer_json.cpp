@@ -59,18 +59,19 @@ json byte_level(bool splits, bool adds_space) {
       {"type", "ByteLevel"}, {"add_prefix_space", adds_space}, {"trim_offsets", true}, {"use_regex", splits}};
 }
 
-std::string document(json model, json pre_tokenizer, json decoder, json added_tokens = json::array()) {
+std::string document(json model, json pre_tokenizer, json decoder) {
   json root = {{"version", "1.0"}, {"normalizer", nullptr}, {"post_processor", nullptr}};
   root["model"] = std::move(model);
   root["pre_tokenizer"] = std::move(pre_tokenizer);
   root["decoder"] = std::move(decoder);
-  root["added_tokens"] = std::move(added_tokens);
+  root["added_tokens"] = json::array();
   return root.dump();
 }
 
 class Parser {
  public:
-  Parser(TokenizerModel& model, const std::string& source) : model_(model), source_(source) {}
+  Parser(TokenizerModel& model, const std::string& source, Pattern::Syntax syntax)
+      : model_(model), source_(source), syntax_(syntax) {}
 
   void parse(const json& root) {
     const json& settings = json_member(root, "model");
@@ -181,9 +182,11 @@ class Parser {
     if (type == "ByteLevel") {
       byte_level_ = true;
       splitter.adds_space = flag(step, "add_prefix_space", true);
-      if (flag(step, "use_regex", true)) splitter.pattern.emplace(gpt2_pattern, false, source_);
+      splitter.is_gpt2 = flag(step, "use_regex", true);
+      if (splitter.is_gpt2) splitter.pattern.emplace(gpt2_pattern, Pattern::Syntax::oniguruma, source_);
     } else if (type == "Digits") {
-      splitter.pattern.emplace(flag(step, "individual_digits") ? R"(\p{N})" : R"(\p{N}+)", false, source_);
+      splitter.pattern.emplace(flag(step, "individual_digits") ? R"(\p{N})" : R"(\p{N}+)",
+                               Pattern::Syntax::oniguruma, source_);
     } else if (type == "Split") {
       const json& behavior = json_member(step, "behavior");
       splitter.keeps_gaps = behavior == "Isolated";
@@ -192,7 +195,9 @@ class Parser {
       const bool literal = json_member(step, "pattern").contains("String");
       const json& expression = json_member(json_member(step, "pattern"), literal ? "String" : "Regex");
       if (!expression.is_string()) fail("a Split has no pattern");
-      splitter.pattern.emplace(expression.get<std::string>(), literal, source_);
+      splitter.pattern.emplace(expression.get<std::string>(), literal ? Pattern::Syntax::literal : syntax_,
+                               source_);
+      model_.has_perl_pattern |= !literal && syntax_ == Pattern::Syntax::perl;
     } else {
       unsupported("the pre_tokenizer", type);
     }
@@ -245,13 +250,12 @@ class Parser {
     for (const json& entry : list(entries, "added_tokens", max_added_tokens)) {
       if (!json_member(entry, "content").is_string()) fail("an added token has no \"content\"");
       const auto text = json_member(entry, "content").get<std::string>();
-      if (flag(entry, "single_word")) unsupported("single_word on the added token", text);
       const Token token = claim(json_member(entry, "id"), text);
       model_.spellings[token] = text;
       model_.special[token] = flag(entry, "special");
       model_.added[static_cast<unsigned char>(text[0])].push_back(
           {text, token, flag(entry, "normalized", !flag(entry, "special")), flag(entry, "lstrip"),
-           flag(entry, "rstrip")});
+           flag(entry, "rstrip"), flag(entry, "single_word"), flag(entry, split_token_key)});
     }
     for (std::vector<AddedToken>& group : model_.added) {
       std::stable_sort(group.begin(), group.end(), [](const AddedToken& a, const AddedToken& b) {
@@ -270,14 +274,21 @@ class Parser {
 
   TokenizerModel& model_;
   const std::string& source_;
+  Pattern::Syntax syntax_;
   bool byte_level_ = false;
 };
 
 }  // namespace
 
-TokenizerModel parse_tokenizer(std::string text, const std::string& source) {
+TokenizerModel parse_tokenizer(std::string text, const std::string& source, Pattern::Syntax syntax) {
+  const json root = parse_json(text, source, tokenizer_limits);
+  return tokenizer_model(root, std::move(text), source, syntax);
+}
+
+TokenizerModel tokenizer_model(const json& root, std::string text, const std::string& source,
+                               Pattern::Syntax syntax) {
   TokenizerModel model;
-  Parser(model, source).parse(parse_json(text, source, tokenizer_limits));
+  Parser(model, source, syntax).parse(root);
   model.json = std::move(text);
   return model;
 }
@@ -301,10 +312,6 @@ std::string bytes_json() {
 }
 
 std::string vocab_and_merges_json(const std::filesystem::path& folder) {
-  const auto optional_file = [&](const char* name) {
-    std::error_code ignored;
-    return std::filesystem::exists(folder / name, ignored) ? read_json_file(folder / name) : json::object();
-  };
   json vocabulary = read_json_file(folder / "vocab.json", tokenizer_limits);
   const std::string lines = read_text_file(folder / "merges.txt", tokenizer_limits.bytes);
   json merges = json::array();
@@ -318,35 +325,10 @@ std::string vocab_and_merges_json(const std::filesystem::path& folder) {
     merges.push_back(line);
   }
 
-  // These two files don't say which tokens are markers. The ones beside them do, or else GPT-2's rule holds.
-  const json config = optional_file("tokenizer_config.json");
-  const json extra_tokens = optional_file("added_tokens.json");
-  std::map<std::string, json> entries;
-  const auto add = [&](const std::string& text, const json& id, bool special, const json& settings) {
-    json& entry = entries[text] = {{"id", id},
-                                   {"content", text},
-                                   {"special", special},
-                                   {"normalized", !special},
-                                   {"single_word", false},
-                                   {"lstrip", false},
-                                   {"rstrip", false}};
-    if (settings.is_object()) entry.update(settings);
-  };
-  if (vocabulary.contains("<|endoftext|>")) add("<|endoftext|>", vocabulary["<|endoftext|>"], true, {});
-  for (const auto& item : extra_tokens.items()) add(item.key(), item.value(), false, {});
-  for (const auto& item : json_member(config, "added_tokens_decoder").items()) {
-    const json& text = json_member(item.value(), "content");
-    if (text.is_string())
-      add(text.get<std::string>(), std::strtoull(item.key().c_str(), nullptr, 10), false, item.value());
-  }
-  json added = json::array();
-  for (auto& entry : entries) added.push_back(std::move(entry.second));
-
   json model = {{"type", "BPE"}};
   model["vocab"] = std::move(vocabulary);
   model["merges"] = std::move(merges);
-  return document(std::move(model), byte_level(true, json_member(config, "add_prefix_space") == true),
-                  byte_level(true, false), std::move(added));
+  return document(std::move(model), byte_level(true, false), byte_level(true, false));
 }
 
 }  // namespace headlight::detail

@@ -21,13 +21,20 @@ struct AddedToken {
   bool normalized = false;   // matched after the normalizer rather than before
   bool strips_left = false;  // takes the white space beside it
   bool strips_right = false;
+  bool single_word = false;  // not matched beside a letter, a digit or an underscore
+  bool is_split = false;     // never matched: its text is encoded as any other
 };
+
+// Our own key in an entry of "added_tokens", since tokenizer.json has none for transformers'
+// split_special_tokens. The `tokenizers` package ignores it.
+constexpr const char* split_token_key = "split_special_tokens";
 
 // Cuts text into the pieces that merges stay within.
 struct Splitter {
   std::optional<Pattern> pattern;
   bool keeps_gaps = true;   // what lies between the matches is a piece too
   bool adds_space = false;  // before a piece that has none; only the last splitter may
+  bool is_gpt2 = false;     // GPT-2's pattern, which only the last splitter has
 };
 
 struct Merge {
@@ -52,6 +59,7 @@ struct TokenizerModel {
   bool prefers_whole_pieces = false;                // a piece that is a token skips the merges
   Token unknown = no_token;
   bool fuses_unknown = false;
+  bool has_perl_pattern = false;
 
   Token find(const std::string& spelling) const {
     const auto found = tokens.find(spelling);
@@ -63,11 +71,20 @@ inline std::uint64_t pair_key(Token left, Token right) {
   return static_cast<std::uint64_t>(left) << 32 | static_cast<std::uint32_t>(right);
 }
 
+struct TokenizerAccess {
+  static Tokenizer make(TokenizerModel model) { return Tokenizer(std::move(model)); }
+  static const TokenizerModel& model(const Tokenizer& tokenizer) { return *tokenizer.model_; }
+};
+
 // tokenizer_json.cpp
-TokenizerModel parse_tokenizer(std::string json, const std::string& source);
+TokenizerModel parse_tokenizer(std::string text, const std::string& source,
+                               Pattern::Syntax syntax = Pattern::Syntax::oniguruma);
+TokenizerModel tokenizer_model(
+    const nlohmann::json& root, std::string text, const std::string& source,
+    Pattern::Syntax syntax = Pattern::Syntax::oniguruma);  // `root` is `text`, parsed
 std::string word_list_json(const std::vector<std::string>& words, Tokenizer::Kind kind);
 std::string bytes_json();
-std::string vocab_and_merges_json(const std::filesystem::path& folder);
+std::string vocab_and_merges_json(const std::filesystem::path& folder);  // with no added tokens
 
 // bpe.cpp. The text is valid UTF-8.
 Encoding encode_bpe(const TokenizerModel& model, std::string_view text, bool with_offsets);

@@ -6,6 +6,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <future>
+
 using namespace headlight;
 using namespace headlight::testing;
 using nlohmann::json;
@@ -33,6 +35,35 @@ Tokenizer bpe(const char* patch = "{}") {
   root.merge_patch(json::parse(patch));
   return Tokenizer::from_json(root.dump(), "t.json");
 }
+
+// Every run of two to four digits is a token, so the tokens spell out the pieces that the pattern cuts.
+Tokenizer split_by(const std::string& pattern, const char* kind = "Regex") {
+  json root = small_bpe();
+  root["model"]["ignore_merges"] = true;
+  Token next = marker + 1;
+  for (const char* piece : {"123", "1234", "23", "234", "34"}) root["model"]["vocab"][piece] = next++;
+  root["pre_tokenizer"] = json::parse(R"({"type": "Sequence", "pretokenizers": [
+      {"type": "Split", "behavior": "Isolated"},
+      {"type": "ByteLevel", "add_prefix_space": false, "use_regex": false}]})");
+  root["pre_tokenizer"]["pretokenizers"][0]["pattern"][kind] = pattern;
+  return Tokenizer::from_json(root.dump(), "t.json");
+}
+
+std::string pieces_of(const Tokenizer& tokenizer, const std::string& text) {
+  std::string pieces;
+  for (const Token token : tokenizer.encode(text)) pieces += tokenizer.decode({&token, 1}) + "|";
+  return pieces;
+}
+
+// small_bpe() in a folder with other files, given as names and texts.
+Tokenizer bpe_beside(const std::vector<std::pair<const char*, const char*>>& files) {
+  const ScratchFolder folder;
+  put(folder / "tokenizer.json", small_bpe().dump());
+  for (const auto& [name, text] : files) put(folder / name, text);
+  return Tokenizer::from_json(Tokenizer::load(folder.path()).to_json());  // as a model file keeps it
+}
+
+Tokenizer bpe_with_config(const char* config) { return bpe_beside({{"tokenizer_config.json", config}}); }
 
 }  // namespace
 
@@ -109,6 +140,83 @@ TEST_CASE("BPE honours the settings of tokenizer.json") {
   const Encoding composed = bpe(R"({"normalizer": {"type": "NFC"}})").encode_with_offsets("e\u0301 ab");
   CHECK(composed.tokens == Tokens{e_acute, space_ab});
   CHECK(composed.offsets == std::vector<Range>{{0, 3}, {3, 6}});
+}
+
+TEST_CASE("a split pattern means what it does to the tokenizers package") {
+  CHECK(pieces_of(split_by(R"(\p{N}{1,3})"), "1234") == "123|4|");
+  CHECK(pieces_of(split_by(R"(\p{N}{1,3}+)"), "1234") ==
+        "1234|");                                              // a repeated interval, not a possessive one
+  CHECK(pieces_of(split_by(R"(\h{2})"), "1234") == "12|34|");  // a hexadecimal digit
+  CHECK(pieces_of(split_by(R"([\d&&[^1]]+)"), "1234") == "1|234|");
+  CHECK(pieces_of(split_by(R"(^\d)"), "123\n123") == "1|2|3|\n|1|23|");
+  CHECK(pieces_of(split_by("(?=3)"), "1234") == "12|34|");  // an empty match cuts too
+  CHECK(pieces_of(split_by("[[:punct:]].."), "<123") == "<|12|3|");
+  CHECK(pieces_of(split_by("x*"), "12é") == "1|2|é|");
+  CHECK(pieces_of(split_by("2", "String"), "1234") == "1|2|34|");
+  CHECK(pieces_of(split_by(".", "String"), "1234") == "1234|");
+  CHECK_REFUSED(split_by("(a"), "t.json: the pattern \"(a\" is not supported");
+  CHECK_REFUSED(split_by(R"(\p{Nonsense})"), "Nonsense");
+  CHECK_REFUSED(split_by(std::string(70'000, 'a')), "limit");
+}
+
+TEST_CASE("a runaway pattern is refused, and a long run of text is not") {
+  CHECK_REFUSED(split_by("(a|aa)+$").encode(std::string(80, 'a') + "!"), "backtracks too much");
+  std::string many_short_runs;
+  for (int i = 0; i < 20; ++i) many_short_runs += std::string(22, 'a') + "!";
+  CHECK_REFUSED(split_by("(a|aa)+$|!").encode(many_short_runs), "backtracks too much");
+  CHECK(split_by(R"(\s+$)").encode(std::string(1000, '\t') + "x").size() == 1001);
+  CHECK(split_by(R"(\s*[\r\n]+|\s+(?!\S))").encode(std::string(100'000, '\t')).size() == 100'000);
+}
+
+TEST_CASE("threads make and share tokenizers") {
+  const Tokenizer shared = bpe();
+  std::vector<std::future<bool>> agree(4);
+  for (auto& result : agree) {
+    result = std::async(std::launch::async, [&] {
+      const Tokens expected{ab, ' ', space_ab, e_acute};
+      return shared.encode("ab  abé") == expected && bpe().encode("ab  abé") == expected;
+    });
+  }
+  for (auto& result : agree) CHECK(result.get());
+}
+
+TEST_CASE("add_prefix_space counts where the tokenizer's class reads it") {
+  CHECK(
+      bpe_with_config(R"({"tokenizer_class": "GPT2TokenizerFast", "add_prefix_space": true})").encode("ab") ==
+      Tokens{space_ab});
+  CHECK(bpe_with_config(R"({"tokenizer_class": "PreTrainedTokenizerFast", "add_prefix_space": true})")
+            .encode("ab") == Tokens{ab});
+  CHECK(bpe_beside({{"config.json", R"({"model_type": "gpt2"})"},
+                    {"tokenizer_config.json", R"({"add_prefix_space": true})"}})
+            .encode("ab") == Tokens{space_ab});
+  CHECK(bpe_with_config(R"({"tokenizer_class": "GPT2Tokenizer"})").to_json() == small_bpe().dump());
+}
+
+TEST_CASE("the files beside tokenizer.json add tokens") {
+  const Tokenizer listed = bpe_with_config(R"({"pad_token": "<p>", "additional_special_tokens": ["<x>", "bc"],
+      "added_tokens_decoder": {"1000": {"content": "<n>", "lstrip": true}, "264": {"content": "<m>"}}})");
+  CHECK(listed.encode("<m> <n><p><x>") == Tokens{264, 265, 266, 267});
+  CHECK_FALSE(listed.is_special(264));
+  CHECK(listed.is_special(266));
+  CHECK(listed.is_special(bc));
+
+  const Tokenizer older =
+      bpe_beside({{"added_tokens.json", R"({"<a>": 265, "<b>": 264})"},
+                  {"special_tokens_map.json",
+                   R"({"eos_token": "<a>", "pad_token": {"content": "<p>", "rstrip": true}})"}});
+  CHECK(older.encode("<a><b><p> a") == Tokens{265, 264, 266, 'a'});
+  CHECK(older.is_special(265));
+  CHECK(bpe_beside({{"tokenizer_config.json", R"({"added_tokens_decoder": {}})"},
+                    {"added_tokens.json", R"({"<a>": 264})"}})
+            .size() == 264);
+
+  const Tokenizer word =
+      bpe_with_config(R"({"added_tokens_decoder": {"264": {"content": "xy", "single_word": true}}})");
+  CHECK(word.encode("xy,éxy xy_ xy") == Tokens{264, ',', e_acute, 'x', 'y', ' ', 'x', 'y', '_', ' ', 264});
+  CHECK(bpe_with_config(R"({"split_special_tokens": true})").encode("<|endoftext|>").size() == 13);
+  CHECK_REFUSED(bpe_with_config("[]"), "tokenizer_config.json: expected a JSON object");
+  CHECK_REFUSED(bpe_beside({{"added_tokens.json", R"({"<a>": "1"})"}}),
+                "added_tokens.json: the id of \"<a>\"");
 }
 
 TEST_CASE("offsets stay in order where a space is added inside a normalized character") {

@@ -1,6 +1,8 @@
 #include <headlight/train/detail/checkpoint.h>
 
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/ops.h>
+#include <headlight/data/detail/tokenizer_model.h>
 #include <headlight/data/hdf5.h>
 #include <headlight/train/detail/console.h>
 #include <headlight/train/detail/memory.h>
@@ -56,10 +58,20 @@ std::unique_ptr<Transformer> read_transformer(const Hdf5Reader& in, const Transf
     throw InputError(fmt::format("{} holds {} parameters, but the model that its config describes has {}",
                                  file.string(), stored, parameters.size()));
   }
-  for (const NamedTensor& parameter : parameters)
+  Work work("loading the weights", std::ssize(parameters));
+  for (const NamedTensor& parameter : parameters) {
     in.read_into("parameters/" + parameter.name, parameter.tensor);
+    work.advance();
+  }
   model->eval();
   return model;
+}
+
+// A file that names no syntax was trained on the tokens that Perl's gives, and must go on getting those.
+Tokenizer read_stored_tokenizer(const Hdf5Reader& in, const fs::path& file) {
+  const bool is_perl = !in.has_attribute("pattern_syntax") || in.string_attribute("pattern_syntax") == "perl";
+  return TokenizerAccess::make(parse_tokenizer(in.read_text("tokenizer"), file.string(),
+                                               is_perl ? Pattern::Syntax::perl : Pattern::Syntax::oniguruma));
 }
 
 // The run's folder, if the file is still its model.h5 or one of its checkpoints.
@@ -82,8 +94,8 @@ LoadedModel read_model(const Hdf5Reader& in, const fs::path& file) {
   };
   LoadedModel model;
   model.transformer = read_transformer(in, header.config.model, file);
-  if (in.contains("tokenizer"))
-    model.tokenizer = Tokenizer::from_json(in.read_text("tokenizer"), file.string());
+  if (in.contains("tokenizer")) model.tokenizer = read_stored_tokenizer(in, file);
+  if (in.contains("hub_settings")) model.hub_settings = in.read_text("hub_settings");
   if (in.has_attribute("bos")) model.bos = as_token(in.integer_attribute("bos"));
   if (in.contains("eos")) {
     for (const Token id : in.read("eos").to_vector<Token>()) model.eos.push_back(as_token(id));
@@ -119,7 +131,12 @@ void write_model_file(const fs::path& file, const Transformer& model, const Load
     out.set_attribute("step", about.step);
     out.write_text("data_fingerprint", about.data_fingerprint);
   }
-  if (about.tokenizer) out.write_text("tokenizer", about.tokenizer->to_json());
+  if (about.tokenizer) {
+    out.write_text("tokenizer", about.tokenizer->to_json());
+    out.set_attribute("pattern_syntax",
+                      TokenizerAccess::model(*about.tokenizer).has_perl_pattern ? "perl" : "oniguruma");
+  }
+  if (!about.hub_settings.empty()) out.write_text("hub_settings", about.hub_settings);
   if (about.bos) out.set_attribute("bos", *about.bos);
   if (!about.eos.empty()) out.write("eos", tensor({static_cast<Index>(about.eos.size())}, about.eos));
   for (const NamedTensor& parameter : model.named_parameters()) {
