@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include <headlight/data/text.h>
+#include <headlight/train/detail/signals.h>
 #include <headlight/train/hub/hub.h>
 
 #include <iostream>
@@ -17,6 +18,7 @@ class Export : public Command {
 
   void run() override {
     const LoadedModel model = load_model(model_);
+    const detail::StopSignals signals;  // so that a signal leaves no half-written folder
     const std::string family = export_hub_model(out_, model);
     if (!model.tokenizer_error.empty()) {
       std::cerr << "The tokenizer was left out: " << printable(model.tokenizer_error) << '\n';

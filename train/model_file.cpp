@@ -69,6 +69,13 @@ RunConfig load_model_settings(const std::string& model) {
   return config;
 }
 
+RunConfig fine_tune_config(const std::string& model) {
+  RunConfig config = preset("fine-tune");
+  config.from = model;
+  config.model.dropout = load_model_settings(model).model.dropout;
+  return config;
+}
+
 void save_model(const fs::path& file, const Transformer& model, const std::optional<Tokenizer>& tokenizer,
                 std::optional<Token> bos) {
   detail::write_model_file(file, model, {.tokenizer = tokenizer, .bos = bos});

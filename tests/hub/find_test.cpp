@@ -84,3 +84,26 @@ TEST_CASE_FIXTURE(ScratchCache, "a missing or partial model gets the download co
     check_refused(path, "there is no model at");
   }
 }
+
+TEST_CASE_FIXTURE(ScratchCache, "a snapshot without weights is told that there may be none to download") {
+  const fs::path snapshot = add("a1", "main");
+  write_file(snapshot / "config.json", R"({"model_type": "gpt2"})");
+  check_refused("lab/tiny", "may have no safetensors");
+  check_refused("lab/tiny", "save_pretrained");
+  const fs::path absent = snapshot.parent_path().parent_path() / ".no_exist/a1";
+  fs::create_directories(absent);
+  for (const char* name : {"model.safetensors", "model.safetensors.index.json"})
+    write_file(absent / name, "");
+  check_refused("lab/tiny", "no model.safetensors; the repository has no safetensors");
+}
+
+TEST_CASE_FIXTURE(ScratchCache, "a model that is cached under a like name is named") {
+  const fs::path repository = add("a1", "step1000").parent_path().parent_path();
+  check_refused("lab/tiny", "Did you mean lab/tiny@step1000, which is?");
+  add("b2", "main");
+  for (const char* name : {"other/tiny", "Lab/Tiny", "lab/tiny@step5"})
+    check_refused(name, "Did you mean lab/tiny, which is?");
+  fs::rename(repository, repository.parent_path() / "models--tiny");
+  check_refused("lab/tiny", "Did you mean tiny, which is?");
+  check_refused("lab/tinier", "hub. If it names");
+}

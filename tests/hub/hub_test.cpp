@@ -176,6 +176,44 @@ TEST_CASE("rotary settings are read where each version of transformers puts them
   }
 }
 
+TEST_CASE("keys, aliases, empty values and defaults are read as transformers reads them") {
+  const ScratchFolder folder;
+  const auto read = [&](const std::string& type, const std::string& settings) {
+    write_file(folder / "config.json", R"({"model_type": ")" + type + "\", " + settings + "}");
+    return read_hub_config(folder.path());
+  };
+  const TransformerConfig aliased = read("gpt2", R"("num_attention_heads": 4, "n_embd": 8, "hidden_size": 16,
+      "num_hidden_layers": 3, "max_position_embeddings": 9, "n_inner": null)");
+  CHECK(std::vector{aliased.heads, aliased.d_model, aliased.layers, aliased.context, aliased.d_ff} ==
+        std::vector<Index>{4, 16, 3, 9, 64});
+  CHECK(aliased.dropout == 0.1);
+  CHECK(read("gpt2", R"("activation_function": "gelu_accurate")").activation == Activation::gelu_tanh);
+  CHECK(read("gpt_neox", R"("use_parallel_residual": null)").layout == BlockLayout::pre_norm);
+  CHECK_THROWS_WITH_AS(read("gpt2", R"("scale_attn_weights": null)"),
+                       doctest::Contains("scale_attn_weights is null"), InputError);
+
+  const TransformerConfig neox = read("gpt_neox", R"("rope_theta": 7, "partial_rotary_factor": 0.5)");
+  CHECK(neox.rotary_base == 10000);  // only its own names count at the top
+  CHECK(neox.rotary_dims == 24);
+  CHECK(read("llama", R"("rope_scaling": {}, "rope_parameters": {"rope_theta": 7})").rotary_base == 7);
+  CHECK(read("llama", R"("rope_scaling": {"rope_type": "default", "type": "linear"}, "rope_theta": 7,
+                         "rope_parameters": {"rope_type": "yarn", "rope_theta": 9})")
+            .rotary_base == 7);
+  const TransformerConfig llama =
+      read("llama", R"("num_key_value_heads": null, "head_dim": null, "quantization_config": {})");
+  CHECK(llama.kv_head_count() == 32);
+  CHECK(llama.head_size() == 128);
+}
+
+TEST_CASE("a special token that config.json leaves out is the family's, and a null one is none") {
+  const Exported llama(llama_config());
+  CHECK_FALSE(llama.load().bos.has_value());
+  CHECK(llama.load().eos.empty());
+  llama.patch_config(R"({"bos_token_id": null, "eos_token_id": null})");  // a patch's null removes the key
+  CHECK(llama.load().bos == 1);
+  CHECK(llama.load().eos == std::vector<Token>{2});
+}
+
 TEST_CASE("an unsupported or inconsistent config is refused by name") {
   const std::tuple<TransformerConfig, const char*, const char*> cases[] = {
       {gpt2_config(), R"({"model_type": "bert"})", "model_type is \"bert\""},
@@ -204,6 +242,8 @@ TEST_CASE("an unsupported or inconsistent config is refused by name") {
       {llama_config(), R"({"rope_interleaved": true})", "rope_interleaved"},
       {llama_config(), R"({"hidden_act": "gelu"})", "hidden_act"},
       {llama_config(), R"({"tie_word_embeddings": true})", "differs from the embedding"},
+      {llama_config(), R"({"per_layer_config": {"0": {"rms_norm_eps": 1}}})", "per_layer_config"},
+      {neox_config(), R"({"head_dim": 16})", "head_dim is 16"},
       {neox_config(), R"({"attention_bias": false})", "has no place"},
       {neox_config(), R"({"rope_parameters": null, "rotary_pct": 0})", "rotary_pct is 0"}};
   for (const auto& [config, patch, cause] : cases) {

@@ -3,6 +3,7 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
 #include <headlight/train/detail/console.h>
+#include <headlight/train/detail/data_rules.h>
 #include <headlight/train/detail/log_file.h>
 #include <headlight/train/detail/memory.h>
 #include <headlight/train/detail/mpi.h>
@@ -75,10 +76,23 @@ Checkpoint read_source(RunConfig& config) {
   return source;
 }
 
-// A model that goes on training keeps its tokenizer, unless the settings name a different one.
-Task task_for(const RunConfig& config, const LoadedModel& source) {
+// A model whose own tokenizer is unknown is taken to have been given it, if that is of a pretrained kind.
+bool gives_ids_new_meanings(const std::optional<Tokenizer>& tokenizer, const LoadedModel& model) {
+  if (!tokenizer) return false;
+  return model.tokenizer ? tokenizer->to_json() != model.tokenizer->to_json()
+                         : tokenizer->kind() != Tokenizer::Kind::bpe;
+}
+
+// A model that goes on training keeps its tokenizer, unless the settings name a different one. It then loses
+// what spoke of the old one's tokens.
+Task task_for(const RunConfig& config, LoadedModel& source) {
   const bool inherits = config.tokenizer.empty() || (source.run && source.run->tokenizer == config.tokenizer);
   if (inherits && !source.tokenizer_error.empty()) warn_once(source.tokenizer_error);
+  Task task = make_task(config, inherits ? source.tokenizer : std::nullopt, source.eos);
+  if (!gives_ids_new_meanings(task.info().tokenizer, source)) return task;
+  source.hub_settings.clear();
+  if (source.eos.empty()) return task;
+  source.eos.clear();
   return make_task(config, inherits ? source.tokenizer : std::nullopt);
 }
 
@@ -131,6 +145,7 @@ void check_unchanged(const RunConfig& trained, const RunConfig& wanted) {
 bool data_has_changed(const RunConfig& config, const LoadedModel& parent, const TaskInfo& task) {
   return !config.fork.empty() && !config.data.empty() && parent.run && parent.run->data == config.data &&
          parent.run->tokenizer == config.tokenizer && parent.run->field == config.field &&
+         parent.run->encoding == config.encoding && parent.run->data_rules == config.data_rules &&
          parent.data_fingerprint != task.fingerprint;
 }
 
@@ -195,6 +210,7 @@ Start new_start(RunConfig config, const std::optional<Task>& own_task) {
   if (lacks_precision(config)) config.precision = Precision::f32;
   Checkpoint source = read_source(config);
   LoadedModel& model = source.model;
+  if (!own_task) keep_rules_for_same_data(config, model);
 
   // Once before the task, which may itself be too large to make, and again with its vocabulary.
   if (!own_task) check_resources(config);

@@ -1,8 +1,10 @@
 #include <headlight/train/hub/hub.h>
 
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/files.h>
 #include <headlight/data/safetensors.h>
+#include <headlight/train/hub/detail/carried.h>
 #include <headlight/train/hub/detail/weights.h>
 
 #include <fmt/format.h>
@@ -63,28 +65,17 @@ std::vector<NamedTensor> stored_tensors(const Transformer& model, const Family& 
   std::map<std::string, Tensor> parameters;
   for (const NamedTensor& named : model.named_parameters()) parameters[named.name] = named.tensor;
   std::vector<NamedTensor> tensors;
-  for (const detail::HubWeight& weight : hub_weights(family, config)) {
+  const std::vector<detail::HubWeight> weights = hub_weights(family, config);
+  detail::Work work("converting the weights", std::ssize(weights));
+  for (const detail::HubWeight& weight : weights) {
     const Tensor& parameter = parameters[weight.ours];
     Tensor stored = parameter.defined() ? cast(stored_view(parameter, weight.stored, config), DType::f32)
                                         : zeros(weight.shape);
     if (stored.shape() != weight.shape) stored = reshape(stored, weight.shape);
     tensors.push_back({weight.theirs, stored});
+    work.advance();
   }
   return tensors;
-}
-
-std::string tokenizer_config(const LoadedModel& model) {
-  // The generic class takes tokenizer.json as it is; a family's own class would rebuild parts of it.
-  nlohmann::json config = {{"tokenizer_class", "PreTrainedTokenizerFast"},
-                           {"model_input_names", {"input_ids", "attention_mask"}},
-                           {"model_max_length", model.transformer->config().context},
-                           {"clean_up_tokenization_spaces", false}};
-  const auto name_if_special = [&](const char* key, Token token) {
-    if (model.tokenizer->is_special(token)) config[key] = model.tokenizer->decode({&token, 1});
-  };
-  if (model.bos) name_if_special("bos_token", *model.bos);
-  if (!model.eos.empty()) name_if_special("eos_token", model.eos.front());
-  return config.dump(2) + "\n";
 }
 
 void make_empty_folder(const fs::path& folder) {
@@ -109,13 +100,20 @@ std::string export_hub_model(const fs::path& folder, const LoadedModel& model) {
   settings.link_tokens("bos_token_id", bos, config.vocab);
   settings.link_tokens("eos_token_id", eos, config.vocab);
 
+  std::vector<detail::TextFile> files = detail::carried_files(model, settings);
+  files.push_back({"config.json", settings.text()});  // last, so that an unfinished folder does not open
+  const std::vector<NamedTensor> tensors = stored_tensors(*model.transformer, family, config);
+
   make_empty_folder(folder);
-  write_safetensors(folder / "model.safetensors", stored_tensors(*model.transformer, family, config));
-  if (model.tokenizer) {
-    write_file(folder / "tokenizer.json", model.tokenizer->to_json());
-    write_file(folder / "tokenizer_config.json", tokenizer_config(model));
+  try {
+    write_safetensors(folder / "model.safetensors", tensors);
+    for (const detail::TextFile& file : files) write_file(folder / file.name, file.text);
+  } catch (...) {  // leave it empty, so that a second try is not refused
+    std::error_code ignored;
+    fs::remove(folder / "model.safetensors", ignored);
+    for (const detail::TextFile& file : files) fs::remove(folder / file.name, ignored);
+    throw;
   }
-  write_file(folder / "config.json", settings.text());  // last, so that an unfinished folder does not open
   return std::string(family.name);
 }
 

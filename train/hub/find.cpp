@@ -5,6 +5,7 @@
 #include <headlight/train/hub/detail/folder.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -83,18 +84,44 @@ fs::path find_snapshot(const fs::path& repository, const std::string& revision) 
   return is_hub_name(commit, 0) && is_folder(snapshots / commit) ? snapshots / commit : fs::path();
 }
 
-// For "gpt2", a mention of "openai-community/gpt2".
-std::string namesake_hint(const fs::path& cache, const std::string& name) {
-  for (const fs::path& repository : entries(cache)) {
-    const std::string cached = repository_name(repository);
-    if (cached.ends_with("/" + name)) return fmt::format(" Did you mean {}, which is?", cached);
+// "gpt2" for "openai-community/GPT2".
+std::string bare_name(const std::string& name) {
+  std::string bare = name.substr(name.find('/') + 1);
+  for (char& letter : bare) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return bare;
+}
+
+// How to ask for each of a repository's snapshots: its name alone, or else with each revision.
+std::vector<std::string> cached_names(const fs::path& repository) {
+  const std::string name = repository_name(repository);
+  if (!find_snapshot(repository, "").empty()) return {name};
+  std::vector<std::string> names;
+  const std::vector<fs::path> refs = entries(repository / "refs");
+  for (const fs::path& entry : refs.empty() ? entries(repository / "snapshots") : refs) {
+    const std::string revision = entry.filename().string();
+    if (is_hub_name(revision, 0) && !is_folder(repository / "refs" / revision) &&
+        !find_snapshot(repository, revision).empty())
+      names.push_back(fmt::format("{}@{}", name, revision));
   }
-  return "";
+  return names;
+}
+
+// What the cache has under another owner or none, in another letter case, or at another revision.
+std::string namesake_hint(const fs::path& cache, const std::string& name) {
+  constexpr std::size_t most_names = 5;
+  std::vector<std::string> names;
+  for (const fs::path& repository : entries(cache)) {
+    if (bare_name(repository_name(repository)) != bare_name(name)) continue;
+    for (std::string& cached : cached_names(repository)) {
+      if (names.size() < most_names) names.push_back(std::move(cached));
+    }
+  }
+  return names.empty() ? "" : fmt::format(" Did you mean {}, which is?", fmt::join(names, " or "));
 }
 
 // A repository often holds the same weights for several frameworks, so the command names what is read.
 std::string hf_download(const std::string& name, const std::string& revision) {
-  return fmt::format("hf download {} '*.json' '*.safetensors' merges.txt{}", name,
+  return fmt::format("hf download {} '*.json' '*.safetensors' merges.txt{} '*.jinja'", name,
                      revision.empty() ? "" : " --revision " + revision);
 }
 
@@ -127,6 +154,10 @@ std::string detail::download_command(const fs::path& folder) {
   if (snapshots.filename() != "snapshots" || name.empty() || !is_hub_name(commit, 0)) return "";
   const bool is_default = find_snapshot(snapshots.parent_path(), "main") == folder;
   return hf_download(name, is_default ? "" : commit);
+}
+
+bool detail::is_known_to_lack(const fs::path& folder, const char* name) {
+  return has_file(folder.parent_path().parent_path() / ".no_exist" / folder.filename(), name);
 }
 
 }  // namespace headlight

@@ -1,8 +1,9 @@
 #include <headlight/train/hub/hub.h>
 
 #include <headlight/autograd/runtime.h>
-#include <headlight/data/tokenizer.h>
+#include <headlight/data/detail/tokenizer_folder.h>
 #include <headlight/train/detail/memory.h>
+#include <headlight/train/hub/detail/carried.h>
 #include <headlight/train/hub/detail/folder.h>
 #include <headlight/train/hub/detail/weight_file.h>
 
@@ -18,17 +19,19 @@ using detail::Family;
 using detail::has_file;
 using detail::HubSettings;
 
-[[noreturn]] void refuse_missing(const fs::path& folder, const char* file, const char* remedy) {
-  const std::string command = detail::download_command(folder);
-  throw InputError(fmt::format("{} has no {}; {}", folder.string(), file,
-                               command.empty() ? remedy : "finish the download with: " + command));
-}
+constexpr const char* conversion =
+    "convert them in Python, with transformers' AutoModelForCausalLM.from_pretrained(MODEL).save_pretrained("
+    "FOLDER) and the same for AutoTokenizer, and open that folder";
 
 fs::path config_file(const fs::path& folder) {
-  if (!has_file(folder, "config.json")) {
-    refuse_missing(folder, "config.json", "it is neither a run folder nor a Hugging Face model folder");
-  }
-  return folder / "config.json";
+  if (has_file(folder, "config.json")) return folder / "config.json";
+  const std::string command = detail::download_command(folder);
+  const char* no_model = "it is neither a run folder nor a Hugging Face model folder";
+  throw InputError(fmt::format("{} has no config.json; {}", folder.string(),
+                               command.empty() || detail::is_known_to_lack(folder, "config.json")
+                                   ? no_model
+                                   : "finish the download with: " + command +
+                                         "\nIf that brings none, it is not a transformers model"));
 }
 
 const Family& family_of(HubSettings& file) {
@@ -61,21 +64,31 @@ fs::path weight_file(const fs::path& folder) {
     if (has_file(folder, name)) {
       throw InputError(
           fmt::format("{}: the weights are only in a pickle, which can run code and which Headlight does not "
-                      "open; convert "
-                      "them to safetensors with transformers' from_pretrained() and save_pretrained()",
-                      (folder / name).string()));
+                      "open; it needs "
+                      "safetensors, so {}",
+                      (folder / name).string(), conversion));
     }
   }
-  refuse_missing(folder, "model.safetensors",
-                 "Headlight reads weights from it, or from its shards and their index");
+  const std::string command = detail::download_command(folder);
+  std::string remedy = "Headlight reads weights from it, or from its shards and their index";
+  if (detail::is_known_to_lack(folder, "model.safetensors") &&
+      detail::is_known_to_lack(folder, "model.safetensors.index.json")) {
+    remedy = fmt::format("the repository has no safetensors. If its weights are a pickle, {}", conversion);
+  } else if (!command.empty()) {
+    remedy = fmt::format(
+        "finish the download with: {}\nIf that brings none, the repository may have no safetensors. If its "
+        "weights are a pickle (pytorch_model.bin), {}",
+        command, conversion);
+  }
+  throw InputError(fmt::format("{} has no model.safetensors; {}", folder.string(), remedy));
 }
 
 // A model is useful without its tokenizer, so a failure is kept until text needs one.
-void read_tokenizer(const fs::path& folder, LoadedModel& model) {
+void read_tokenizer(const fs::path& folder, Index vocab, LoadedModel& model) {
   try {
     if (has_file(folder, "tokenizer.json") || has_file(folder, "vocab.json") ||
         has_file(folder, "merges.txt")) {
-      model.tokenizer = Tokenizer::load(folder);
+      model.tokenizer = detail::read_tokenizer_folder(folder, {.vocabulary = vocab});
     } else if (has_file(folder, "tokenizer.model")) {
       model.tokenizer_error =
           (folder / "tokenizer.model").string() + ": Headlight does not read SentencePiece tokenizers";
@@ -86,12 +99,15 @@ void read_tokenizer(const fs::path& folder, LoadedModel& model) {
 }
 
 void read_special_tokens(HubSettings& file, const fs::path& folder, Index vocab, LoadedModel& model) {
-  std::vector<Token> bos;
+  std::vector<Token> bos{family_of(file).bos};
   file.link_tokens("bos_token_id", bos, vocab);
   if (!bos.empty()) model.bos = bos.front();
+  model.eos = {family_of(file).eos};
   file.link_tokens("eos_token_id", model.eos, vocab);
   if (has_file(folder, "generation_config.json")) {
-    HubSettings(folder / "generation_config.json").link_tokens("eos_token_id", model.eos, vocab);
+    std::vector<Token> stops;
+    HubSettings(folder / "generation_config.json").link_tokens("eos_token_id", stops, vocab);
+    if (!stops.empty()) model.eos = stops;
   }
 }
 
@@ -111,7 +127,7 @@ LoadedModel load_hub_model(const fs::path& folder) {
   LoadedModel model;
   read_special_tokens(file, folder, config.vocab, model);
   auto tokenizer = std::async(threads() > 1 ? std::launch::async : std::launch::deferred,
-                              [&] { read_tokenizer(folder, model); });
+                              [&] { read_tokenizer(folder, config.vocab, model); });
   {
     const detail::SkipInitialization skip;
     model.transformer = std::make_unique<Transformer>(config);
@@ -125,6 +141,7 @@ LoadedModel load_hub_model(const fs::path& folder) {
         fmt::format("{}: token id {} is past the model's vocabulary; vocab_size in config.json is {}",
                     (folder / name).string(), model.tokenizer->size() - 1, config.vocab));
   }
+  detail::read_carried_settings(folder, model);
   return model;
 }
 

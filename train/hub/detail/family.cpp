@@ -1,20 +1,22 @@
 #include <headlight/train/hub/detail/family.h>
 
+#include <fmt/format.h>
+
 namespace headlight::detail {
 namespace {
 
 void link_gpt2(HubSettings& file, TransformerConfig& config) {
   file.link("vocab_size", config.vocab, 50257);
-  file.link("n_positions", config.context, 1024);
-  file.link("n_layer", config.layers, 12);
-  file.link("n_embd", config.d_model, 768);
-  file.link("n_head", config.heads, 12);
+  file.link(file.or_alias("n_positions", "max_position_embeddings"), config.context, 1024);
+  file.link(file.or_alias("n_layer", "num_hidden_layers"), config.layers, 12);
+  file.link(file.or_alias("n_embd", "hidden_size"), config.d_model, 768);
+  file.link(file.or_alias("n_head", "num_attention_heads"), config.heads, 12);
   file.link("n_inner", config.d_ff, 4 * config.d_model);
   file.link("activation_function", config.activation, Activation::gelu_tanh);
   file.link("layer_norm_epsilon", config.norm_epsilon, 1e-5);
   file.link("tie_word_embeddings", config.tied, true);
   file.link("resid_pdrop", config.dropout, 0.1);
-  file.add("embd_pdrop", std::to_string(config.dropout));
+  file.add("embd_pdrop", fmt::format("{}", config.dropout));
   file.add("attn_pdrop", "0.0");
   file.require("scale_attn_weights", true);
   file.require("scale_attn_by_inverse_layer_idx", false);
@@ -70,8 +72,11 @@ void link_gpt_neox(HubSettings& file, TransformerConfig& config) {
   file.link("tie_word_embeddings", config.tied, false);
   file.link("hidden_dropout", config.dropout, 0);
   file.link_rotary("rope_theta", "rotary_emb_base", config.rotary_base, 10000);
-  file.link_rotary_dims("partial_rotary_factor", "rotary_pct", config.rotary_dims,
-                        config.d_model / config.heads, 0.25);
+  const Index head_size = config.d_model / config.heads;
+  file.link_rotary_dims("partial_rotary_factor", "rotary_pct", config.rotary_dims, head_size, 0.25);
+  Index rotary_head = head_size;  // transformers takes the share of this
+  file.link("head_dim", rotary_head, head_size);
+  if (rotary_head != head_size) file.refuse("head_dim", "it must be hidden_size / num_attention_heads");
   file.require_unscaled_rotary();
 
   bool parallel = config.layout == BlockLayout::parallel;
@@ -92,6 +97,8 @@ const std::vector<Family>& families() {
        .model_type = "gpt2",
        .python_class = "GPT2LMHeadModel",
        .link = link_gpt2,
+       .bos = 50256,
+       .eos = 50256,
        .prefix = "transformer.",
        .modules = {{"embed", "wte"},
                    {"pos_embed", "wpe"},
@@ -108,6 +115,8 @@ const std::vector<Family>& families() {
        .model_type = "llama",
        .python_class = "LlamaForCausalLM",
        .link = link_llama,
+       .bos = 1,
+       .eos = 2,
        .prefix = "model.",
        .modules = {{"embed", "embed_tokens"},
                    {"blocks.#.ln1", "layers.#.input_layernorm"},
@@ -126,6 +135,8 @@ const std::vector<Family>& families() {
        .model_type = "gpt_neox",
        .python_class = "GPTNeoXForCausalLM",
        .link = link_gpt_neox,
+       .bos = 0,
+       .eos = 2,
        .prefix = "gpt_neox.",
        .modules = {{"embed", "embed_in"},
                    {"blocks.#.ln1", "layers.#.input_layernorm"},
@@ -145,6 +156,7 @@ void link_config(const Family& family, HubSettings& file, TransformerConfig& con
   file.add("architectures", "[\"" + std::string(family.python_class) + "\"]");
   file.add("dtype", "\"float32\"");
   file.require_absent("quantization_config");
+  file.require_absent("per_layer_config");
   file.require("is_causal", true);
   config.causal = true;
   config.attention = config.feed_forward = config.block = "";

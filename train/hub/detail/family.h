@@ -30,6 +30,9 @@ struct Family {
   // Links the settings that the family has, and assigns those that it fixes.
   void (*link)(HubSettings& file, TransformerConfig& config);
 
+  Token bos;  // where config.json names none
+  Token eos;
+
   std::string_view prefix;  // of every name but the output matrix's; a file may leave it out
   std::vector<ModuleName> modules;
   std::vector<std::string_view> buffers;  // the endings of stored tensors that are not parameters

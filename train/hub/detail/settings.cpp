@@ -21,6 +21,8 @@ constexpr std::pair<std::string_view, Activation> activation_names[] = {
     {"gelu_new", Activation::gelu_tanh},
     {"gelu_fast", Activation::gelu_tanh},
     {"gelu_pytorch_tanh", Activation::gelu_tanh},
+    {"gelu_python_tanh", Activation::gelu_tanh},
+    {"gelu_accurate", Activation::gelu_tanh},
     {"relu", Activation::relu},
     {"silu", Activation::silu},
     {"swish", Activation::silu}};
@@ -39,6 +41,8 @@ bool holds(const Json& value) {
   if constexpr (std::same_as<T, std::string>) return value.is_string();
   return value.is_number_unsigned() && value.get<std::uint64_t>() - 1 < INT32_MAX;
 }
+
+bool is_set(const Json* value) { return value != nullptr && !value->empty() && *value != false; }
 
 }  // namespace
 
@@ -59,6 +63,14 @@ const Json* HubSettings::find(const std::string& key) const {
   if (!parent->is_object()) refuse(key.substr(0, dot), "expected an object");
   const auto found = parent->find(dot == std::string::npos ? key : key.substr(dot + 1));
   return found == parent->end() || found->is_null() ? nullptr : &*found;
+}
+
+bool HubSettings::is_null(const char* key) const {
+  return !file_.empty() && json_->contains(key) && find(key) == nullptr;
+}
+
+const char* HubSettings::or_alias(const char* key, const char* alias) const {
+  return find(alias) != nullptr ? alias : key;
 }
 
 template <class T>
@@ -82,7 +94,7 @@ void HubSettings::link(const char* key, double& value, double fallback) {
 }
 
 void HubSettings::link(const char* key, bool& value, bool fallback) {
-  link_value(key, value, fallback, "true or false");
+  link_value(key, value, fallback && !is_null(key), "true or false");
 }
 
 void HubSettings::link(const char* key, std::string& value, const char* fallback) {
@@ -108,19 +120,25 @@ void HubSettings::link_tokens(const char* key, std::vector<Token>& tokens, Index
     (*json_)[key] = tokens.empty() ? Json() : tokens.size() == 1 ? Json(tokens[0]) : Json(tokens);
   }
   const Json* found = find(key);
-  if (found == nullptr) return;
-  tokens.clear();
+  if (found != nullptr || is_null(key)) tokens.clear();
+  if (found == nullptr) {
+    std::erase_if(tokens, [&](Token token) { return token >= vocab; });
+    return;
+  }
   for (const Json& id : *found) {  // a number iterates as a list of itself
     if (!id.is_number_integer()) refuse(key, "expected a token id, or a list of them");
     if (id.get<Index>() >= 0 && id.get<Index>() < vocab) tokens.push_back(id.get<Token>());
   }
 }
 
-// Where the file has a rotary setting, in transformers' order of preference.
+// The older rope_scaling replaces the whole of rope_parameters, unless it is empty.
+std::string HubSettings::rotary_group() const {
+  return is_set(find("rope_scaling")) ? "rope_scaling." : "rope_parameters.";
+}
+
 std::string HubSettings::rotary_key(const char* key, const char* old_key) const {
-  const char* group = find("rope_scaling") != nullptr ? "rope_scaling." : "rope_parameters.";
-  const std::string nested = std::string(group) + key;
-  return find(nested) != nullptr ? nested : find(old_key) != nullptr ? old_key : key;
+  const std::string nested = rotary_group() + key;
+  return find(nested) != nullptr ? nested : old_key;
 }
 
 void HubSettings::link_rotary(const char* key, const char* old_key, double& value, double fallback) {
@@ -146,7 +164,8 @@ void HubSettings::link_rotary_dims(const char* key, const char* old_key, Index& 
 
 void HubSettings::require(const char* key, bool value) const {
   const Json* found = find(key);
-  if (found != nullptr && *found != value) refuse(key, fmt::format("Headlight supports only {}", value));
+  if (found != nullptr ? *found != value : value && is_null(key))
+    refuse(key, fmt::format("Headlight supports only {}", value));
 }
 
 void HubSettings::require_rotary(const char* key, double value) const {
@@ -156,17 +175,15 @@ void HubSettings::require_rotary(const char* key, double value) const {
 }
 
 void HubSettings::require_unscaled_rotary() const {
-  for (const char* key :
-       {"rope_scaling.rope_type", "rope_scaling.type", "rope_parameters.rope_type", "rope_parameters.type"}) {
-    const Json* found = find(key);
-    if (found != nullptr && *found != "default") {
-      refuse(key, "Headlight supports only \"default\", which is unscaled rotary positions");
-    }
+  const std::string key = rotary_key("rope_type", (rotary_group() + "type").c_str());
+  const Json* found = find(key);
+  if (found != nullptr && *found != "default") {
+    refuse(key, "Headlight supports only \"default\", which is unscaled rotary positions");
   }
 }
 
 void HubSettings::require_absent(const char* key) const {
-  if (find(key) != nullptr) refuse(key, "Headlight does not support this setting");
+  if (is_set(find(key))) refuse(key, "Headlight does not support this setting");
 }
 
 void HubSettings::add(const char* key, const std::string& json) {
@@ -176,7 +193,9 @@ void HubSettings::add(const char* key, const std::string& json) {
 void HubSettings::refuse(const std::string& key, const std::string& reason) const {
   constexpr std::size_t longest = 100;
   const Json* found = find(key);
-  std::string value = found != nullptr ? found->dump(-1, ' ', /*ensure_ascii=*/true) : "missing";
+  std::string value = found != nullptr       ? found->dump(-1, ' ', /*ensure_ascii=*/true)
+                      : is_null(key.c_str()) ? "null"
+                                             : "missing";
   if (value.size() > longest) value = value.substr(0, longest) + "...";
   throw InputError(fmt::format("{}: {} is {}; {}", file_.string(), key, printable(value), reason));
 }

@@ -16,15 +16,19 @@ class HubSettings {
   HubSettings();                                            // to write
   ~HubSettings();
 
-  // A key that is missing or null reads as `fallback`, which is transformers' default.
+  // `key` itself, or the other name that transformers takes for it if the file has that: it then wins.
+  const char* or_alias(const char* key, const char* alias) const;
+
+  // A key that is missing or null reads as `fallback`, which is transformers' default. Only a switch that is
+  // null is off, as in Python.
   void link(const char* key, Index& size, Index fallback);  // at least 1
   void link(const char* key, double& value, double fallback);
   void link(const char* key, bool& value, bool fallback);
   void link(const char* key, std::string& value, const char* fallback);
   void link(const char* key, Activation& value, Activation fallback);  // any but swiglu
 
-  // One id or a list. Ids outside the vocabulary, which are transformers' defaults in small models, are
-  // dropped.
+  // One id or a list; null is none, and a missing key leaves `tokens` as they are. Ids outside the
+  // vocabulary, which are transformers' defaults in small models, are dropped.
   void link_tokens(const char* key, std::vector<Token>& tokens, Index vocab);
 
   // transformers 5 keeps `key` in rope_parameters, and earlier versions `old_key` at the top. Both are
@@ -37,7 +41,7 @@ class HubSettings {
   void require(const char* key, bool value) const;
   void require_rotary(const char* key, double value) const;
   void require_unscaled_rotary() const;
-  void require_absent(const char* key) const;
+  void require_absent(const char* key) const;  // or empty
 
   // When writing only.
   void add(const char* key, const std::string& json);
@@ -47,6 +51,8 @@ class HubSettings {
 
  private:
   const nlohmann::json* find(const std::string& key) const;  // "a.b" is nested; null if missing or writing
+  bool is_null(const char* key) const;
+  std::string rotary_group() const;
   std::string rotary_key(const char* key, const char* old_key) const;
   template <class T>
   void link_value(const std::string& key, T& value, const T& fallback, const char* expected);

@@ -1,5 +1,6 @@
 #include <headlight/train/hub/detail/weight_file.h>
 
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/runtime.h>
 #include <headlight/data/text.h>
@@ -19,12 +20,21 @@ namespace {
 void run_jobs(std::size_t count, const std::function<void(std::size_t)>& job) {
   constexpr int most_threads = 8;  // more only compete for the disk
   std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t index = next++; index < count; index = next++) job(index);
+  const auto take_jobs = [&] {
+    Work work("loading the weights", static_cast<Index>(count));  // only the caller's thread has a watcher
+    try {
+      for (std::size_t index = next++; index < count; index = next++) {
+        job(index);
+        work.advance(static_cast<Index>(index) + 1 - work.done());
+      }
+    } catch (...) {
+      next = count;  // the other threads stop too
+      throw;
+    }
   };
   std::vector<std::future<void>> others(std::min(threads(), most_threads) - 1);
-  for (auto& other : others) other = std::async(std::launch::async, work);
-  work();
+  for (auto& other : others) other = std::async(std::launch::async, take_jobs);
+  take_jobs();
   for (auto& other : others) other.get();
 }
 
