@@ -3,12 +3,16 @@
 #include <headlight/autograd/gradcheck.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/tape.h>
+#include <headlight/data/files.h>
 #include <headlight/inspect/activations.h>
 #include <headlight/inspect/report/report.h>
 #include <headlight/nn/attention.h>
 #include <headlight/optim/adam.h>
 #include <headlight/train/generate.h>
 #include <headlight/train/model_file.h>
+
+#include <map>
+#include <sstream>
 
 #include "support/checks.h"
 
@@ -121,6 +125,48 @@ TEST_CASE("TransformerLens's calls have counterparts") {
   CHECK(generate(model, prompt, {.max_tokens = 20}).size() == 20);
   write_report(page, model, analyze(model));
   CHECK(std::filesystem::exists(page));
+}
+
+// The rows of the page's table of hook points: each name, with its shape in a model of the sizes below.
+std::map<std::string, Shape> documented_hooks() {
+  const std::map<std::string, Index> sizes = {{"batch", 2},  {"position", 3}, {"query", 3},
+                                              {"key", 3},    {"head", 4},     {"kv_head", 1},
+                                              {"d_head", 6}, {"d_model", 24}, {"d_ff", 20}};
+  const std::string page = read_file(HEADLIGHT_TESTS_DIR "/../docs/from-pytorch.md");
+  std::istringstream lines(page.substr(page.find("### Hook points")));
+  std::map<std::string, Shape> hooks;
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("| `")) continue;
+    const std::size_t open = line.find('[');
+    std::istringstream axes(line.substr(open + 1, line.find(']') - open - 1));
+    Shape shape;
+    for (std::string axis; std::getline(axes >> std::ws, axis, ',');) shape.push_back(sizes.at(axis));
+    std::istringstream names(line.substr(0, line.find('|', 1)));
+    for (std::string name; std::getline(names, name, '`') && std::getline(names, name, '`');)
+      hooks[name] = shape;
+  }
+  return hooks;
+}
+
+TEST_CASE("the page lists exactly the hook points that there are, with their shapes") {
+  std::map<std::string, Shape> found;
+  for (const Positions positions : {Positions::learned, Positions::rotary}) {
+    for (const Activation activation : {Activation::gelu, Activation::swiglu}) {
+      Transformer model({.layers = 1,
+                         .d_model = 24,
+                         .heads = 4,
+                         .kv_heads = 1,
+                         .d_ff = 20,
+                         .positions = positions,
+                         .activation = activation});
+      for (const std::string& name : model.hook_names()) {
+        Shape& shape = found[name.starts_with("blocks.0.") ? "blocks.L" + name.substr(8) : name];
+        const Hook hook = model.observe(name, [&](const Tensor& value) { shape = value.shape(); });
+        model(zeros({2, 3}, DType::i32));
+      }
+    }
+  }
+  CHECK(found == documented_hooks());
 }
 
 }  // namespace
