@@ -1,5 +1,7 @@
 #include <headlight/data/tasks.h>
 
+#include <headlight/autograd/detail/work.h>
+#include <headlight/data/detail/data_files.h>
 #include <headlight/data/detail/fingerprint.h>
 #include <headlight/data/detail/io.h>
 #include <headlight/data/detail/token_array.h>
@@ -37,7 +39,7 @@ class Corpus {
  private:
   void read(Index first, std::span<Token> tokens) const {
     for (auto i = std::upper_bound(ends_.begin(), ends_.end(), first) - ends_.begin(); !tokens.empty(); ++i) {
-      const Index count = std::min(std::ssize(tokens), ends_[i] - first);
+      const Index count = std::min<Index>(std::ssize(tokens), ends_[i] - first);
       arrays_[i].read(first - (ends_[i] - arrays_[i].size), tokens.first(count));
       first += count;
       tokens = tokens.subspan(count);
@@ -48,49 +50,23 @@ class Corpus {
   std::vector<Index> ends_;
 };
 
-bool is_clutter(const fs::path& path) {
-  const std::string name = path.filename();
-  return name.starts_with('.') || name.ends_with('~') || name == "__MACOSX" || name == "Thumbs.db" ||
-         name == "desktop.ini";
-}
-
-// A folder's files in order of their paths. Where it has token files, the rest is what they were made from.
-std::vector<fs::path> list_files(const fs::path& path) {
-  std::error_code error;
-  if (!fs::is_directory(path, error)) return {path};
-  std::vector<fs::path> files;
-  constexpr auto follow_links = fs::directory_options::follow_directory_symlink;
-  for (fs::recursive_directory_iterator entry(path, follow_links, error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::error_code ignored;  // a broken link is reported when it is read
-    if (is_clutter(entry->path())) {
-      entry.disable_recursion_pending();
-    } else if (!entry->is_directory(ignored) && !entry->is_other(ignored)) {
-      files.push_back(entry->path());
+std::vector<TokenArray> read_arrays(const fs::path& data, const std::vector<detail::DataFile>& files,
+                                    const FileOptions& options, std::optional<Tokenizer>& tokenizer) {
+  std::vector<fs::path> paths;
+  std::vector<TokenArray> arrays;
+  for (const detail::DataFile& file : files) {
+    if (detail::is_token_file(file.path)) {
+      arrays.push_back(detail::open_token_file(file.path, options));
+    } else {
+      paths.push_back(file.path);
     }
   }
-  if (error) throw InputError(fmt::format("cannot list the folder {}: {}", shown(path), error.message()));
-  if (files.empty()) throw InputError(fmt::format("the folder {} has no data files", shown(path)));
-  if (std::any_of(files.begin(), files.end(), detail::is_token_file))
-    std::erase_if(files, std::not_fn(detail::is_token_file));
-  std::sort(files.begin(), files.end());
-  return files;
-}
-
-// val.bin of nanoGPT, fineweb_val_000000.bin of llm.c.
-bool is_validation_file(const fs::path& path) {
-  std::string words = "_" + path.stem().string() + "_";
-  std::replace_if(
-      words.begin(), words.end(), [](char character) { return character == '-' || character == '.'; }, '_');
-  const auto has = [&](const char* word) { return words.find(word) != std::string::npos; };
-  return has("_val_") || has("_valid_") || has("_validation_");
-}
-
-TokenArray in_memory(std::string source, std::vector<Token> values) {
-  const auto shared = std::make_shared<const std::vector<Token>>(std::move(values));
-  return {std::move(source), std::ssize(*shared), [shared](Index first, std::span<Token> tokens) {
-            std::copy_n(shared->begin() + first, tokens.size(), tokens.begin());
-          }};
+  try {
+    return paths.empty() ? arrays : detail::tokenize_text_files(paths, options, tokenizer);
+  } catch (const std::bad_alloc&) {
+    throw InputError(shown(data) +
+                     " is too large for the memory; save its tokens as .npy or .bin, which are streamed");
+  }
 }
 
 // One pass over all the tokens: checks them, and sets the fingerprint and any unknown vocabulary size.
@@ -101,6 +77,7 @@ void survey(const Corpus& corpus, TaskInfo& info) {
   if (info.tokenizer) fingerprint.add(info.tokenizer->to_json());
   Token largest = 0;
   std::vector<Token> block;
+  detail::Work work("checking the tokens", corpus.size());
   for (const TokenArray& array : corpus.arrays()) {
     for (Index first = 0; first < array.size; first += std::ssize(block)) {
       block.resize(std::min<Index>(array.size - first, 1 << 18));
@@ -115,6 +92,7 @@ void survey(const Corpus& corpus, TaskInfo& info) {
         largest = std::max(largest, token);
       }
       fingerprint.add(block);
+      work.advance(std::ssize(block));
     }
   }
   if (info.vocabulary == 0) info.vocabulary = largest + 1;
@@ -129,25 +107,23 @@ Task file_task(const fs::path& path, const FileOptions& options) {
   if (!(share >= 0 && share <= 1))
     throw InputError(fmt::format("the validation share must be from 0 to 1, but is {}", share));
   if (context < 1) throw InputError(fmt::format("the context must be positive, but is {}", context));
+  if (options.rules < 1 || options.rules > FileOptions().rules)
+    throw InputError(
+        fmt::format("the data rules must be from 1 to {}, but are {}", FileOptions().rules, options.rules));
   TaskInfo info{
       .name = "text", .vocabulary = options.vocabulary, .context = context, .tokenizer = options.tokenizer};
 
   const auto corpus = std::make_shared<Corpus>();
   Index split = 0;  // training has the tokens before it
-  std::vector<fs::path> files = list_files(path);
-  if (detail::is_token_file(files[0])) {
-    std::stable_partition(files.begin(), files.end(), std::not_fn(is_validation_file));
-    for (const fs::path& file : files) {
-      corpus->add(detail::open_token_file(file, options.field));
-      if (!is_validation_file(file)) split = corpus->size();
-    }
-  } else {
-    try {
-      corpus->add(in_memory(shown(path), detail::tokenize_text_files(files, options.field, info.tokenizer)));
-    } catch (const std::bad_alloc&) {
-      throw InputError(shown(path) +
-                       " is too large for the memory; save its tokens as .npy or .bin, which are streamed");
-    }
+  detail::ReadingNotes notes(path);
+  const std::vector<detail::DataFile> files = detail::choose_data_files(path, options, notes);
+  std::vector<TokenArray> arrays = read_arrays(path, files, options, info.tokenizer);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    notes.read(files[i].path, arrays[i].how + (files[i].is_validation ? ", for validation" : ""),
+               arrays[i].size);
+    for (const std::string& warning : arrays[i].warnings) notes.warn(files[i].path, warning);
+    corpus->add(std::move(arrays[i]));
+    if (!files[i].is_validation) split = corpus->size();
   }
   const Index size = corpus->size();
   if (split == 0 || split == size || share == 1)
@@ -165,6 +141,12 @@ Task file_task(const fs::path& path, const FileOptions& options) {
   if (info.vocabulary == 0 && info.tokenizer) info.vocabulary = info.tokenizer->size();
   survey(*corpus, info);
   info.validation_rows = size - split < 2 ? 0 : (size - split - 2) / context + 1;
+  info.notes = notes.notes();
+  info.warnings = notes.warnings();
+  if (share < 1)
+    info.notes.push_back(fmt::format("{} tokens for training and {} for validation", split, size - split));
+  if (options.rules == 1)
+    info.notes.emplace_back("data_rules is 1, so the data is read as when the run was made");
 
   const auto training = [=](Index first, Sequence row) { corpus->read_window(first, context, row); };
   const auto validation = [=](Index index, Sequence row) {

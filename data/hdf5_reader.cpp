@@ -264,7 +264,8 @@ void Hdf5Reader::read_integers(const std::string& name, Index first, std::span<s
     Index stride = 1;
     for (int axis = shape.rank() - 1; axis >= 0; stride *= shape[axis--]) {
       const Index offset = first / stride % shape[axis];
-      const Index size = count == stride ? std::min(shape[axis] - offset, std::ssize(values) / stride) : 1;
+      const Index size =
+          count == stride ? std::min<Index>(shape[axis] - offset, std::ssize(values) / stride) : 1;
       start[axis] = offset;
       box[axis] = size;
       count *= size;

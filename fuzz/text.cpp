@@ -8,6 +8,6 @@ void headlight::fuzz::read(std::string_view input) {
   const std::string text = decode_text(std::string(input), "input");
   expect(is_utf8(text) && text.find('\r') == std::string::npos, "decoded text is clean");
   static std::optional<Tokenizer> bytes = Tokenizer::bytes();
-  const std::vector<Token> tokens = detail::tokenize_text_files({as_file("records.jsonl", input)}, "", bytes);
-  expect(tokens.size() <= text.size(), "the records' text is a part of the file");
+  const Index tokens = detail::tokenize_text_files({as_file("records.jsonl", input)}, {}, bytes)[0].size;
+  expect(tokens <= std::ssize(text), "the records' text is a part of the file");
 }

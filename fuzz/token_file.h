@@ -8,7 +8,7 @@ namespace headlight::fuzz {
 
 inline void read_token_file(const char* name, std::string_view input) {
   if (input.starts_with("\x89HDF")) return;  // that parser is libhdf5's
-  const detail::TokenArray array = detail::open_token_file(as_file(name, input), "");
+  const detail::TokenArray array = detail::open_token_file(as_file(name, input), {});
   expect(array.size >= 0 && array.size <= std::ssize(input), "the tokens fit in their file");
   std::vector<Token> all(array.size);
   array.read(0, all);

@@ -1,5 +1,6 @@
 #include <headlight/data/detail/compression.h>
 
+#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/error.h>
 #include <headlight/data/detail/io.h>
 #include <headlight/data/detail/letter_case.h>
@@ -8,6 +9,7 @@
 
 #include <archive.h>
 #include <fmt/format.h>
+#include <zlib.h>
 
 #include <cerrno>
 #include <memory>
@@ -48,13 +50,19 @@ class Unpacker {
     // One named filter: left to choose, the library unpacks layer within layer, whose work no limit sees.
     check(archive_read_append_filter(reader_.get(), codec_.filter));
     check(archive_read_support_format_raw(reader_.get()));
+    check(archive_read_support_format_empty(reader_.get()));
     check(archive_read_open_memory(reader_.get(), bytes.data(), bytes.size()));
+    // A failure in the first block passes for empty contents, but leaves its message.
+    if (archive_error_string(reader_.get()) != nullptr) check(ARCHIVE_FATAL);
     archive_entry* entry = nullptr;
-    check(archive_read_next_header(reader_.get(), &entry));
+    const int status = archive_read_next_header(reader_.get(), &entry);
+    is_empty_ = status == ARCHIVE_EOF;
+    if (!is_empty_) check(status);
   }
 
   // Empty at the end.
   std::string_view next_block() {
+    if (is_empty_) return {};
     const void* block = nullptr;
     std::size_t size = 0;
     la_int64_t offset = 0;
@@ -62,6 +70,7 @@ class Unpacker {
     if (status == ARCHIVE_EOF) return {};
     check(status);
     if (offset + size > max_bytes_) refuse_size("it unpacks to more than that");
+    work_.advance(static_cast<std::int64_t>(size));
     return {static_cast<const char*>(block), size};
   }
 
@@ -97,6 +106,8 @@ class Unpacker {
   const std::string& source_;
   std::uint64_t max_bytes_;
   Reader reader_ = new_reader();
+  bool is_empty_ = false;
+  Work work_{"unpacking"};
 };
 
 std::size_t unpacked_size(std::string_view bytes, const std::string& source, std::uint64_t max_bytes) {
@@ -104,6 +115,17 @@ std::size_t unpacked_size(std::string_view bytes, const std::string& source, std
   std::size_t size = 0;
   while (const std::size_t more = unpacker.next_block().size()) size += more;
   return size;
+}
+
+// libarchive skips this check. A file ends with the CRC and the size of its last member, usually its only
+// one.
+bool matches_gzip_trailer(std::string_view bytes, std::string_view contents) {
+  constexpr std::size_t smallest_file = 20;
+  if (bytes.size() < smallest_file) return false;
+  const auto size = load_unaligned<std::uint32_t>(&bytes[bytes.size() - 4]);
+  if (size > contents.size()) return false;
+  const auto* member = reinterpret_cast<const Bytef*>(contents.data() + contents.size() - size);
+  return crc32(0, member, size) == load_unaligned<std::uint32_t>(&bytes[bytes.size() - 8]);
 }
 
 }  // namespace
@@ -125,6 +147,9 @@ std::string unpack_start(std::string_view bytes, const std::string& source, std:
 std::string unpack(std::string bytes, const std::string& source, std::uint64_t max_bytes) {
   if (!is_packed(bytes)) return bytes;
   std::string contents = unpack_start(bytes, source, unpacked_size(bytes, source, max_bytes));
+  if (codec_of(bytes)->filter == ARCHIVE_FILTER_GZIP && !matches_gzip_trailer(bytes, contents))
+    throw InputError(source +
+                     " is cut off or damaged: it does not end with its checksum; fetch or compress it again");
   return contents;
 }
 

@@ -13,16 +13,24 @@
 namespace headlight::detail {
 namespace {
 
-struct Document {
+// Of the string that opens at `at`. Past the text's end if it has none.
+std::size_t closing_quote(std::string_view text, std::size_t at) {
+  for (++at; at < text.size() && text[at] != '"';) at += text[at] == '\\' ? 2 : 1;
+  return at;
+}
+
+struct JsonText {
   std::string_view text;
   const std::string& source;
-  std::size_t first_line;
+  std::size_t first_line = 1;
+  std::size_t first_column = 1;
 
   [[noreturn]] void fail(std::size_t at, std::string_view cause) const {
     const std::string_view before = text.substr(0, at);
+    const std::size_t line_start = before.rfind('\n') + 1;
     throw InputError(fmt::format("{} line {}, column {}: {}", source,
                                  first_line + std::count(before.begin(), before.end(), '\n'),
-                                 before.size() - (before.rfind('\n') + 1) + 1, cause));
+                                 before.size() - line_start + (line_start == 0 ? first_column : 1), cause));
   }
 
   // Calls visit(position, character, the latest string) for each character outside strings.
@@ -34,17 +42,18 @@ struct Document {
         visit(at, text[at], string);
         continue;
       }
-      const std::size_t start = ++at;
-      while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
+      const std::size_t start = at + 1;
+      at = closing_quote(text, at);
       string = text.substr(start, at - start);
     }
   }
 };
 
 // Takes no memory, so that it can come before the parser.
-void check_limits(const Document& document, const JsonLimits& limits) {
+void check_limits(const JsonText& document, const JsonLimits& limits) {
   if (document.text.size() > limits.bytes) {
-    document.fail(0, fmt::format("the JSON is too large: the limit is {} bytes", limits.bytes));
+    document.fail(0,
+                  fmt::format("the JSON is too large: the limit is {} bytes{}", limits.bytes, limits.remedy));
   }
   std::size_t depth = 0;
   std::size_t values = 0;
@@ -54,7 +63,8 @@ void check_limits(const Document& document, const JsonLimits& limits) {
       document.fail(at, fmt::format("the JSON is nested deeper than the limit of {} levels", limits.depth));
     }
     if ((opens || character == ',') && ++values > limits.values) {
-      document.fail(at, fmt::format("the JSON has more values than the limit of {}", limits.values));
+      document.fail(
+          at, fmt::format("the JSON has more values than the limit of {}{}", limits.values, limits.remedy));
     }
     if ((character == ']' || character == '}') && depth > 0) --depth;
     if (character == '\0') document.fail(at, "not valid JSON: a zero byte");  // the parser would stop at it
@@ -62,7 +72,7 @@ void check_limits(const Document& document, const JsonLimits& limits) {
 }
 
 // The parser keeps the last of two equal keys without a word. The text is known to be valid here.
-void check_keys_differ(const Document& document) {
+void check_keys_differ(const JsonText& document) {
   std::vector<std::unordered_set<std::string_view>> open_objects;
   document.scan([&](std::size_t at, char character, std::string_view key) {
     if (character == '{') open_objects.emplace_back();
@@ -83,8 +93,8 @@ std::string reason(std::string_view message) {
 }  // namespace
 
 nlohmann::json parse_json(std::string_view text, const std::string& source, const JsonLimits& limits,
-                          std::size_t first_line) {
-  const Document document{text, source, first_line};
+                          std::size_t first_line, std::size_t first_column) {
+  const JsonText document{text, source, first_line, first_column};
   check_limits(document, limits);
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     throw InputError(source + " is empty, where JSON was expected");
@@ -102,6 +112,32 @@ nlohmann::json parse_json(std::string_view text, const std::string& source, cons
     throw InputError(
         fmt::format("{}: the JSON from line {} on has a number that is too large", source, first_line));
   }
+}
+
+std::size_t json_value_size(std::string_view text) {
+  std::size_t depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char character = text[at];
+    const bool closes = character == ']' || character == '}';
+    if (depth == 0 && (closes || character == ',' || character == '\n')) return at;
+    if (character == '"') at = closing_quote(text, at);
+    if (character == '[' || character == '{') ++depth;
+    if (closes && --depth == 0) return at + 1;
+  }
+  return text.size();
+}
+
+std::string non_finite_as_null(std::string_view text) {
+  std::string result;
+  std::size_t copied = 0;
+  JsonText{text, ""}.scan([&](std::size_t at, char character, std::string_view /*string*/) {
+    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+      if (character != word[0] || at < copied || !text.substr(at).starts_with(word)) continue;
+      result.append(text.substr(copied, at - copied)).append("null");
+      copied = at + word.size();
+    }
+  });
+  return result.append(text.substr(copied));
 }
 
 nlohmann::json read_json_file(const std::filesystem::path& path, const JsonLimits& limits) {

@@ -10,16 +10,18 @@ struct TokenArray {
   std::string source;
   Index size = 0;
   std::function<void(Index first, std::span<Token> tokens)> read;
+  std::string how;  // it was read: "uint16 tokens"
+  std::vector<std::string> warnings;
 };
 
 std::string lowercase_extension(const std::filesystem::path& path);
 
 // token_files.cpp
 bool is_token_file(const std::filesystem::path& path);
-TokenArray open_token_file(const std::filesystem::path& path, const std::string& dataset);
+TokenArray open_token_file(const std::filesystem::path& path, const FileOptions& options);
 
-// text_files.cpp. Gives `tokenizer` the characters of the texts, if it is empty.
-std::vector<Token> tokenize_text_files(const std::vector<std::filesystem::path>& paths,
-                                       const std::string& field, std::optional<Tokenizer>& tokenizer);
+// text_files.cpp. An array for each path. Gives `tokenizer` the characters of the texts, if it is empty.
+std::vector<TokenArray> tokenize_text_files(const std::vector<std::filesystem::path>& paths,
+                                            const FileOptions& options, std::optional<Tokenizer>& tokenizer);
 
 }  // namespace headlight::detail

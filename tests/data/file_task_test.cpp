@@ -1,8 +1,12 @@
+#include "archives.h"
 #include "helpers.h"
 
 #include <headlight/autograd/ops.h>
+#include <headlight/data/files.h>
 #include <headlight/data/hdf5.h>
 #include <headlight/data/tasks.h>
+
+#include <sys/resource.h>
 
 #include <numeric>
 #include <set>
@@ -52,6 +56,27 @@ std::string all_text(const fs::path& path, const std::string& field = "") {
   const Tokenizer bytes = Tokenizer::bytes();
   return bytes.decode(all_tokens(path, {.tokenizer = bytes, .field = field}));
 }
+
+// The notes, then the warnings.
+std::string account_of(const fs::path& path, FileOptions options = {}) {
+  options.context = 2;
+  const TaskInfo info = file_task(path, options).info();
+  std::string account;
+  for (const std::string& note : info.notes) account += note + "\n";
+  for (const std::string& warning : info.warnings) account += "warning: " + warning + "\n";
+  return account;
+}
+
+// "a" is 0, <|endoftext|> is 1 and <|im_end|> is 2.
+Tokenizer tokenizer_with_ends() {
+  return Tokenizer::from_json(R"({"model": {"vocab": {"a": 0}, "merges": []},
+      "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": false},
+      "added_tokens": [{"id": 1, "content": "<|endoftext|>", "special": true},
+                       {"id": 2, "content": "<|im_end|>", "special": true}]})");
+}
+
+constexpr std::string_view two_words =
+    "1\tTwo\t_\t_\t_\t_\t2\tnummod\t_\t_\n2\twords\t_\t_\t_\t_\t0\troot\t_\t_\n";
 
 }  // namespace
 
@@ -129,11 +154,184 @@ TEST_CASE("JSON Lines under another name are told from text by their first line"
 
 TEST_CASE("a tokenizer's end-of-text token goes between documents") {
   const ScratchFolder folder;
-  const Tokenizer tokenizer = Tokenizer::from_json(R"({"model": {"vocab": {"a": 0}, "merges": []},
-      "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": false},
-      "added_tokens": [{"id": 1, "content": "<|endoftext|>", "special": true}]})");
-  CHECK(all_tokens(put(folder / "t.jsonl", "\"aa\"\n\"a\"\n"), {.tokenizer = tokenizer}) ==
-        Tokens{0, 0, 1, 0});
+  const fs::path file = put(folder / "t.jsonl", "\"aa\"\n\"a\"\n");
+  const Tokenizer tokenizer = tokenizer_with_ends();
+  CHECK(all_tokens(file, {.tokenizer = tokenizer}) == Tokens{0, 0, 1, 0});
+  CHECK(all_tokens(file, {.tokenizer = tokenizer, .eos = {2, 1}}) == Tokens{0, 0, 1, 0});
+  CHECK(all_tokens(file, {.tokenizer = tokenizer, .eos = {2}}) == Tokens{0, 0, 2, 0});
+  CHECK(all_tokens(file, {.tokenizer = tokenizer, .eos = {2}, .rules = 1}) == Tokens{0, 0, 1, 0});
+}
+
+TEST_CASE("JSON is read in the shapes that programs save") {
+  const ScratchFolder folder;
+  const auto text_of = [&](const std::string& json, const std::string& field = "") {
+    return all_text(put(folder / "t.json", json), field);
+  };
+  CHECK(text_of("{\"a\": {\"b\": \"one\"}}\n{\"a\": null}\n{\"a.b\": \"two\"}", "a.b") == "one\ntwo");
+  CHECK(text_of(R"({"turns": [{"said": "one"}, {"said": "two"}]})", "turns.said") == "one\ntwo");
+  CHECK(text_of("{\"x\": [NaN, -Infinity], \"text\": \"NaN \\\" Infinity\"}\n{\"text\": NaN}") ==
+        "NaN \" Infinity");
+  CHECK(text_of("{\n \"tags\": [],\n \"data\": [\n  {\"text\": \"one\"},\n  {\"text\": \"two\"}\n ]\n}\n") ==
+        "one\ntwo");
+  CHECK(text_of("{\n \"text\": \"one }\"\n}\n{\n \"text\": \"two\"\n}") == "one }\ntwo");
+  CHECK(text_of("[\n \"one ],\" ,\n {\"text\": \"two\"}\n]\n") == "one ],\ntwo");
+
+  CHECK_REFUSED(text_of(R"({"train": [{"text": "a"}], "test": [{"text": "b"}]})"),
+                "its fields are \"test.text, train.text\"");
+  CHECK_REFUSED(text_of("[\"a\",\n \"b\", {\"text\": oops}]"), "line 2, column 16");
+  CHECK_REFUSED(text_of("{\"text\": \"a\"}\n{\"text\": \"b\"\n{\"text\": \"c\"}"), "line 2");
+  for (const char* bad : {R"(["a",])", R"([,"a"])", R"(["a" "b"])", R"([{"text": "a"} "b"])", R"(["a")",
+                          R"(["a"] "b")", R"(["a",)"})
+    CHECK_REFUSED(text_of(bad), "not valid JSON");
+}
+
+TEST_CASE("a JSON list may be larger than one record may") {
+  const ScratchFolder folder;
+  const std::string record = R"({"text": "ab", "unused": ")" + std::string(9 << 20, 'x') + "\"}";
+  const std::string list = "[" + record + "," + record + "]";
+  CHECK(all_text(put(folder / "t.json", list)) == "ab\nab");
+  CHECK_REFUSED(all_text(put(folder / "t.json", "{\"data\": " + list + "}")), "save them as JSON Lines");
+}
+
+TEST_CASE("records may hold token ids") {
+  const ScratchFolder folder;
+  const fs::path file =
+      put(folder / "t.jsonl",
+          "{\"input_ids\": [0, 2], \"labels\": [0, 2]}\n{\"input_ids\": [0, 1]}\n{\"input_ids\": [2]}");
+  CHECK(all_tokens(file) == Tokens{0, 2, 0, 1, 2});
+  CHECK(all_tokens(file, {.tokenizer = tokenizer_with_ends(), .field = "input_ids"}) ==
+        Tokens{0, 2, 1, 0, 1, 2});
+  CHECK(account_of(file, {.validation_share = 1}) ==
+        "read " + file.string() +
+            " as JSON records (field \"input_ids\"): 5 tokens\nwarning: " + file.string() +
+            ": the field \"labels\" is not used: every id is read, and its target is the next one\n");
+  CHECK_REFUSED(all_tokens(put(file, "{\"input_ids\": [1, -100]}")), "line 1: a record must");
+  CHECK_REFUSED(all_tokens(put(file, "{\"text\": [1, 2]}\n{\"text\": \"a\"}")), "line 2: this is text");
+}
+
+TEST_CASE("a table or a treebank is known by its name, and a table under another name by its column") {
+  const ScratchFolder folder;
+  const std::string table = "id\tbody\r\n1\tone\r\n2\ttwo\r\n";
+  std::string unicode_text = "\xFF\xFE";
+  for (const char character : table) unicode_text += {character, '\0'};
+  CHECK(all_text(put(folder / "t.CSV", table), "body") == "one\ntwo");
+  CHECK(all_text(put(folder / "t.txt", unicode_text), "Body") == "one\ntwo");
+  CHECK(all_text(folder / "t.txt") == "id\tbody\n1\tone\n2\ttwo\n");
+  CHECK(account_of(folder / "t.txt", {.field = "title"}).ends_with("it has no column or field \"title\"\n"));
+  for (const char* name : {"t.conllu", "t.conll", "t.conllu.txt"})
+    CHECK(all_text(put(folder / name, two_words)) == "Two words");
+  CHECK(all_text(put(folder / "t.conll.gz", packed(std::string(two_words), "gzip"))) == "Two words");
+}
+
+TEST_CASE("a folder's task says what it read and passed over") {
+  const ScratchFolder folder;
+  put(folder / "a.txt", "a text of thirty characters..\n");
+  put(folder / "b.log.gz", packed("and ten...", "gzip"));
+  put(folder / "art/cover.png", "\x89PNG\r\n");
+  put(folder / "meta.pkl", "\x80\x04\x95\x10\0\0\0\0"s);
+  put(folder / "old.tar.xz", packed("a.txt\0\0\0\0\0"s, "xz"));
+  CHECK(account_of(folder.path()) ==
+        "read a.txt, b.log.gz as plain text: 40 tokens\n"
+        "passed over art/cover.png: not text, but a PNG image\n"
+        "passed over meta.pkl, old.tar.xz: not text\n"
+        "36 tokens for training and 4 for validation\n");
+  CHECK_REFUSED(account_of(folder / "art"), "has no data files; passed over cover.png");
+  CHECK_REFUSED(account_of(folder / "art/cover.png"), "is a PNG image");
+
+  // Text is never passed over for its encoding.
+  CHECK_REFUSED(account_of(put(folder / "latin/notes", "caf\xE9").parent_path()), "--encoding");
+  CHECK_REFUSED(account_of(put(folder / "zero/c.txt", "a\0\0\0b"s).parent_path()), "a zero byte");
+
+  put(folder / "mixed/a.txt", "text");
+  put(folder / "mixed/labels.npy", npy("|u1", "(20,)", raw(counting<std::uint8_t>(20))));
+  CHECK(account_of(folder / "mixed")
+            .starts_with(
+                "read labels.npy as uint8 tokens: 20 tokens\n18 tokens for training and 2 for validation\n"
+                "warning: a.txt: not read, because the folder also has token files"));
+}
+
+TEST_CASE("a folder's test set is held out") {
+  const ScratchFolder folder;
+  put(folder / "bin/train.bin", raw(counting<std::uint16_t>(20)));
+  put(folder / "bin/val.bin", raw(counting<std::uint16_t>(5, 20)));
+  put(folder / "bin/Test.bin", raw(counting<std::uint16_t>(5, 90)));
+  CHECK(all_tokens(folder / "bin") == counting<Token>(25));
+  CHECK(account_of(folder / "bin").find("passed over Test.bin: held out") != std::string::npos);
+  CHECK(all_tokens(put(folder / "only/test.bin", raw(counting<std::uint16_t>(5))).parent_path()).size() == 5);
+
+  for (const std::string name : {"wiki.train", "wiki.valid", "wiki.test", "the_test_of_time"})
+    put(folder / ("text/" + name + ".txt"), name);
+  CHECK(all_text(folder / "text") == "the_test_of_time\nwiki.train\nwiki.valid");
+  CHECK(account_of(folder / "text").ends_with("28 tokens for training and 10 for validation\n"));
+}
+
+// The fingerprints are those that release 0.1.0 stored for these files.
+TEST_CASE("the first rules give the tokens of runs that were stored without any") {
+  const ScratchFolder folder;
+  const auto fingerprint = [&](const fs::path& path, const std::string& field = "") {
+    return file_task(path, {.context = 2, .field = field, .rules = 1}).info().fingerprint;
+  };
+  CHECK(fingerprint(put(folder / "t.csv", "id,text\n1,one\n2,two\n3,three\n"), "text") ==
+        "28-d00368f1dd1415b3");
+  CHECK(fingerprint(put(folder / "t.conll", two_words)) == "54-365a640845aa8249");
+  CHECK(fingerprint(put(folder / "t.bin", "a text that was taken for uint16 ids, and still is")) ==
+        "25-d252e010f1f19487");
+  for (const std::string name : {"train", "val", "test"}) {
+    put(folder / ("bins/" + name + ".bin"), raw(counting<std::uint16_t>(10, name[1])));
+    put(folder / ("texts/" + name + ".txt"), "the text for " + name);
+  }
+  CHECK(fingerprint(folder / "bins") == "30-75cf5724e87c9c01");
+  CHECK(fingerprint(folder / "texts") == "53-6325f6e6523297a0");
+}
+
+TEST_CASE("targets and rows that are not used as such are warned of") {
+  const ScratchFolder folder;
+  Hdf5Writer writer(folder / "t.h5");
+  for (const char* name : {"tokens", "targets"}) writer.write(name, tensor({60}, counting<Token>(60)));
+  writer.commit();
+  CHECK(account_of(folder / "t.h5").ends_with("not used: \"targets\"\n"));
+  const std::string ids = raw(counting<std::uint8_t>(60));
+  CHECK(account_of(put(folder / "t.npy", npy("|u1", "(5, 12)", ids))).find("its rows of 12 are joined") !=
+        std::string::npos);
+  CHECK(account_of(put(folder / "t.npy", npy("|u1", "(1, 60)", ids))).find("warning") == std::string::npos);
+}
+
+TEST_CASE("a folder may have more shards than can be open at once") {
+  const ScratchFolder folder;
+  Hdf5Writer writer(folder / "one.h5");
+  writer.write("tokens", tensor({2}, Tokens{7, 8}));
+  writer.commit();
+  const std::string hdf5 = read_file(folder / "one.h5");
+  Tokens expected;
+  for (int shard = 0; shard < 300; ++shard) {
+    put(folder / ("bin/" + std::to_string(1000 + shard) + ".bin"),
+        raw(counting<std::uint16_t>(2, 2 * shard)));
+    put(folder / ("h5/" + std::to_string(shard) + ".h5"), hdf5);
+    expected.insert(expected.end(), {7, 8});
+  }
+  rlimit before{};
+  REQUIRE(getrlimit(RLIMIT_NOFILE, &before) == 0);
+  const rlimit lowered{256, before.rlim_max};
+  REQUIRE(setrlimit(RLIMIT_NOFILE, &lowered) == 0);
+  CHECK(all_tokens(folder / "bin") == counting<Token>(600));
+  CHECK(all_tokens(folder / "h5") == expected);
+  REQUIRE(setrlimit(RLIMIT_NOFILE, &before) == 0);
+
+  CHECK(account_of(folder / "bin").find("1004.bin and 295 more as uint16 tokens: 600 tokens") !=
+        std::string::npos);
+  const Task task = file_task(folder / "bin");
+  put(folder / "bin/1299.bin", "longer");
+  CHECK_REFUSED(task.validation(1), "1299.bin has changed");
+}
+
+TEST_CASE("an HDF5 file with structures of a later version is not just called damaged") {
+  const ScratchFolder folder;
+  Hdf5Writer(folder / "t.h5").commit();
+  std::string bytes = read_file(folder / "t.h5");
+  CHECK_REFUSED(all_tokens(put(folder / "cut.h5", bytes.substr(0, bytes.size() - 1))),
+                "damaged or truncated");
+  bytes[8] = 9;  // the superblock's version
+  CHECK_REFUSED(all_tokens(put(folder / "t.h5", bytes)), "may need a newer HDF5");
 }
 
 TEST_CASE("every kind of token file gives the same tokens") {
@@ -180,6 +378,13 @@ TEST_CASE("a bad token file is named with its cause") {
   CHECK_REFUSED(bin(narrow + "x"), "odd number of bytes");
   CHECK_REFUSED(bin(raw(counting<std::uint32_t>(40))), "32- or 64-bit");
   CHECK_REFUSED(bin(raw(counting<std::int64_t>(40))), "32- or 64-bit");
+  for (const int first : {65'536, 100'000, 300'000})
+    CHECK_REFUSED(bin(raw(counting<std::uint32_t>(40, first + 100))), "32- or 64-bit");
+  CHECK_REFUSED(bin(llmc_header(20240522, 60) + narrow), "evaluation file of llm.c");
+  CHECK_REFUSED(bin(llmc_header(20240326, 60) + narrow), "other file of llm.c");
+  CHECK_REFUSED(bin("Ein schöner Text, der zufällig .bin heißt.\n"), "it holds text");
+  CHECK_REFUSED(bin(packed(narrow, "gzip")), "compressed with gzip");
+  CHECK_REFUSED(all_tokens(put(folder / "t.bin.gz", packed(narrow, "gzip"))), "compressed tokens; unpack it");
   CHECK_REFUSED(bin(llmc_header(20240520, 61) + narrow), "truncated");
   CHECK_REFUSED(bin("version https://git-lfs.github.com/spec/v1\n"), "Git LFS");
   CHECK_REFUSED(array(narrow), "not a .npy file");

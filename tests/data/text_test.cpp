@@ -65,6 +65,19 @@ TEST_CASE("another encoding or format is named, with the line") {
     CHECK(!is_utf8(bad));
 }
 
+TEST_CASE("a named encoding is converted, unless a byte-order mark says otherwise") {
+  CHECK(decode_text("caf\xE9 \x80\r\n", "f", "Windows-1252") == "café €\n");
+  CHECK(decode_text("\x94\x4C", "f", "shift_jis") == "猫");
+  CHECK(decode_text("\xF9\xEC", "f", "cp1255") == "\u05E9\u05DC");  // its last letter comes only at the end
+  CHECK(decode_text("\xFF\xFE\0\0a\0\0\0"s, "f", "utf-32") == "a");
+  CHECK(decode_text("\uFEFFcafé", "f", "latin1") == "café");
+  CHECK(decode_text(utf16(u"\uFEFFcafé", true), "f", "latin1") == "café");
+  CHECK(decode_text(std::string(50'000, '\xE9'), "f", "latin1").size() == 100'000);
+  CHECK_REFUSED(decode_text("a\rb\r\xFF", "f", "ascii"), "f line 3: the ascii text is broken");
+  for (const char* name : {"klingon", "ascii//IGNORE"})
+    CHECK_REFUSED(decode_text("a", "f", name), "is unknown");
+}
+
 TEST_CASE("printable() leaves no control of the terminal") {
   CHECK(printable("é猫😀 <b>") == "é猫😀 <b>");
   CHECK(printable("\x1B[2J\n\t\r\x7F") == R"(\x1b[2J\n\t\r\x7f)");
@@ -72,6 +85,7 @@ TEST_CASE("printable() leaves no control of the terminal") {
   CHECK(printable(std::string{'\xE2', '\x80', '\xAE'}) == R"(\u202e)");
   CHECK(excerpt("猫猫猫", 2) == "\"猫猫...\"");
   CHECK(to_valid_utf8("a\xE7\x8Cz\xFF") == "a\uFFFDz\uFFFD");
+  CHECK(to_valid_utf8("\xF0\x9F\x98|\xED\xA0|\xE0\xA0|\xF4\x8F") == "\uFFFD|\uFFFD\uFFFD|\uFFFD|\uFFFD");
 }
 
 TEST_CASE("a file that cannot be read says why") {

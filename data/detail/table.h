@@ -1,0 +1,33 @@
+// CSV and TSV, as spreadsheets save them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headlight::detail {
+
+constexpr char no_separator = '\0';  // of a table with one column
+
+struct CsvRow {
+  std::size_t line = 0;  // where it starts
+  std::vector<std::string> cells;
+};
+
+struct CsvTable {
+  std::vector<std::string> names;  // as the header spells them
+  std::vector<CsvRow> rows;        // without the blank ones
+  char separator = ',';
+  std::size_t header_line = 0;
+  std::size_t first_short_line = 0;  // of a row with fewer cells than the header, which count as empty; or 0
+};
+
+// The named columns of `text`, which decode_text() gave, in the order of `columns`. Names match in any letter
+// case. The separator is the one that gives a header with those names; `usual_separator` serves for messages.
+// A missing column, a bad quote or a row with too many cells is an InputError.
+CsvTable read_table(std::string_view text, const std::string& source, const std::vector<std::string>& columns,
+                    char usual_separator = ',');
+
+bool has_columns(std::string_view text, const std::vector<std::string>& columns);
+
+}  // namespace headlight::detail
