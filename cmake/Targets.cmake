@@ -5,16 +5,18 @@ function(headlight_build_settings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                          $<$<BOOL:${HEADLIGHT_WERROR}>:-Werror>)
   if(HEADLIGHT_SANITIZE)
-    target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)
+    set(sanitizers "$<IF:$<STREQUAL:${HEADLIGHT_SANITIZE},thread>,thread,address$<COMMA>undefined>")
+    target_compile_options(${target} PRIVATE -fsanitize=${sanitizers} -fno-sanitize-recover=all)
     target_compile_definitions(${target} PRIVATE HEADLIGHT_SANITIZE)
-    target_link_options(${target} PRIVATE -fsanitize=address,undefined)
+    target_link_options(${target} PRIVATE -fsanitize=${sanitizers})
   endif()
 endfunction()
 
 # Compiles a target's sources as one file, so that headers are parsed and templates instantiated once. Names in
 # anonymous namespaces must then differ from file to file.
 function(headlight_unity_build target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HEADLIGHT_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HEADLIGHT_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0
+                        UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
   # GCC takes an included source for a header.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()

@@ -1,0 +1,20 @@
+# fuzz_<name> for each folder of seeds. libFuzzer follows the coverage of the libraries that hold parsers.
+foreach(library data inspect train)
+  target_compile_options(headlight_${library} PRIVATE -fsanitize=fuzzer-no-link)
+endforeach()
+
+add_library(fuzz_main OBJECT main.cpp)
+headlight_build_settings(fuzz_main)
+target_link_libraries(fuzz_main PUBLIC headlight::headlight fmt::fmt)
+target_compile_options(fuzz_main PUBLIC -fsanitize=fuzzer-no-link)
+target_link_options(fuzz_main PUBLIC -fsanitize=fuzzer)
+
+add_custom_target(fuzzers)
+file(GLOB names CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/seeds" seeds/*)
+foreach(name IN LISTS names)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp)
+  headlight_build_settings(fuzz_${name})
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_main)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()
+target_sources(fuzz_arguments PRIVATE ../cli/arguments.cpp)
