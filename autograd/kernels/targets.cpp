@@ -19,7 +19,10 @@ std::string lower_case(std::string text) {
 }
 
 std::vector<Target> detect_targets() {
-  std::vector<Target> targets = hwy::SupportedAndGeneratedTargets();
+  // Highway 1.0.3 doesn't count NEON as supported on a CPU without AES, which the kernels never use.
+  const Target supported = hwy::SupportedTargets() | HWY_STATIC_TARGET;
+  std::vector<Target> targets = compiled_targets();
+  std::erase_if(targets, [&](Target target) { return (target & supported) == 0; });
   const char* const setting = std::getenv("HEADLIGHT_SIMD");
   if (setting == nullptr || *setting == '\0') return targets;
 

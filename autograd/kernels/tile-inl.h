@@ -29,6 +29,8 @@ struct MultiplyAdd {
 // A block of a product, Rows by Vectors, held in registers.
 template <class T, int Rows, int Vectors, class Step = MultiplyAdd>
 struct Tile {
+  HWY_INLINE Tile() {}  // GCC would compile an implicit one without the target's instructions
+
   // Calls body(row, column, sum) for each vector.
   template <class F>
   HWY_INLINE void each(const F& body) {
