@@ -94,6 +94,7 @@ void dispatch(int argc, char** argv) {
   for (const CommandInfo& info : commands()) {
     CLI::App* subcommand = app.add_subcommand(info.name, info.summary)->footer(info.examples);
     if (words.empty() || words.front() != info.name) continue;
+    subcommand->get_help_ptr()->group(Flag().group);  // newer versions of CLI11 would give it another heading
     command = info.make();
     command->declare(flags);
     for (const Flag& flag : flags.all()) declare_flag(*subcommand, flag);

@@ -1,6 +1,6 @@
 // What the weights alone say (Elhage et al. 2021). Norm gains are folded in and the matrices centred, as
-// TransformerLens does by default. Rotary positions are left out, as if query and key were at one position.
-// Heads outside a MultiHeadAttention are skipped in the lists, and throw when asked for by number.
+// TransformerLens's compatibility mode does. Rotary positions are left out, as if query and key were at one
+// position. Heads outside a MultiHeadAttention are skipped in the lists, and throw when asked for by number.
 #pragma once
 
 #include <headlight/inspect/ablation.h>
