@@ -100,6 +100,26 @@ TEST_CASE("a fine-tune takes its source's dropout, unless a flag or a config giv
   succeed({"sweep", "--resume", scratch / "out", "--steps", "2"});
 }
 
+TEST_CASE("each subcommand says once what it read, and takes its encoding") {
+  const TinyRun run;
+  std::string text;
+  for (int line = 0; line < 80; ++line) text += "the caf\xe9\n";
+  write_file(run.scratch / "western.txt", text);
+  const Arguments data = {"--data", run.scratch / "western.txt", "--encoding", "windows-1252"};
+  const Arguments brief = tiny + words("--layers 1 --steps 1 --out");
+  for (const Arguments& arguments :
+       {Arguments{"train"} + brief + Arguments{run.scratch / "new"},
+        words("sweep --vary seed=1,2") + brief + Arguments{run.scratch / "sweep"},
+        Arguments{"eval", run.folder}, Arguments{"inspect", run.folder}}) {
+    const Outcome outcome = headlight(arguments + data);
+    CAPTURE(outcome.err);
+    CHECK(outcome.status == 0);
+    CHECK(contains(outcome.err, "western.txt"));
+    CHECK(outcome.err.find("western.txt") == outcome.err.rfind("western.txt"));
+  }
+  CHECK(contains(headlight({"eval", run.folder, "--encoding", "latin1"}).err, "need --data"));
+}
+
 TEST_CASE("a word that fits nowhere names the flag before it") {
   const std::vector<std::pair<const char*, const char*>> cases = {
       {"train --data a.txt b.txt", "--data, that takes one path"},
