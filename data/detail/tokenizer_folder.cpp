@@ -88,7 +88,7 @@ class AddedTokenList {
     for (const json& id : vocabulary_) reserve(id);
     for (const json& entry : json_member(root, "added_tokens")) {
       reserve(json_member(entry, "id"));
-      places_[token_text(entry)] = entries_.size();
+      if (entry.is_object()) places_[token_text(entry)] = entries_.size();  // the parser refuses any other
       entries_.push_back(entry);
     }
   }

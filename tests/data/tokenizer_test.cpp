@@ -214,6 +214,12 @@ TEST_CASE("the files beside tokenizer.json add tokens") {
       bpe_with_config(R"({"added_tokens_decoder": {"264": {"content": "xy", "single_word": true}}})");
   CHECK(word.encode("xy,éxy xy_ xy") == Tokens{264, ',', e_acute, 'x', 'y', ' ', 'x', 'y', '_', ' ', 264});
   CHECK(bpe_with_config(R"({"split_special_tokens": true})").encode("<|endoftext|>").size() == 13);
+  json broken = small_bpe();
+  broken["added_tokens"] = json::array({"<m>"});
+  CHECK_REFUSED(
+      bpe_beside({{"tokenizer.json", broken.dump().c_str()},
+                  {"tokenizer_config.json", R"({"added_tokens_decoder": {"9": {"content": "<m>"}}})"}}),
+      "an added token has no");
   CHECK_REFUSED(bpe_with_config("[]"), "tokenizer_config.json: expected a JSON object");
   CHECK_REFUSED(bpe_beside({{"added_tokens.json", R"({"<a>": "1"})"}}),
                 "added_tokens.json: the id of \"<a>\"");
