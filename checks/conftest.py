@@ -46,5 +46,5 @@ def char_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("char")
     text = "ROMEO: naïve café, 東京 🙂\n\tTo be, or not to be: that is the question.\n\n"
     (folder / "text.txt").write_text(text * 200, encoding="utf-8")
-    common.run("train", "char", "--data", folder / "text.txt", "--out", folder / "run", "--steps", 60)
+    common.run("train", "char", "--data", folder / "text.txt", "--out", folder / "run", "--steps", 60, "--batch", 2)
     return folder / "run"

@@ -69,6 +69,6 @@ def test_tensorboard_reads_the_loss_and_the_head_scores(toy_run):
 
 
 def test_tensorboard_sees_each_step_of_a_resumed_run_once(tmp_path):
-    run("train", "--out", tmp_path / "run", "--steps", 10, "--tensorboard")
+    run("train", "--out", tmp_path / "run", "--steps", 10, "--batch", 2, "--tensorboard")
     run("train", "--resume", tmp_path / "run", "--steps", 20)
     assert check_events(tmp_path / "run") == 20

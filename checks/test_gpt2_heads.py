@@ -85,12 +85,12 @@ def test_composition_scores(standard, lens, earlier, later):
 @pytest.mark.parametrize("kind", ["zero", "mean"])
 def test_ablation(lens, kind, tmp_path):
     analysis = inspect(
-        *("--periods", 20, "--sequences", 2, "--ablate", "4.11,5.1,5.5", "--ablation", kind),
+        *("--periods", 20, "--sequences", 2, "--ablate", "4.11,5.1,5.5", "--ablation", kind, "--scores-only"),
         *("--dump", tmp_path / "dump.h5", "--hooks", "hook_embed"),
     )
     with h5py.File(tmp_path / "dump.h5") as dump:
         tokens, logits = torch.tensor(dump["tokens"][:]).long(), dump["logits"][:]
-    _, clean = lens.run_with_cache(tokens, names_filter=lambda name: name.endswith("hook_z"))
+    _, clean = lens.run_with_cache(tokens, names_filter=lambda name: name.endswith("hook_z"), stop_at_layer=6)
 
     def ablate(layer, heads):
         name = f"blocks.{layer}.attn.hook_z"
