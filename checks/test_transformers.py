@@ -1,6 +1,7 @@
 """Models pass both ways between Headlight and transformers, and compute the same."""
 
 import json
+import shutil
 
 import h5py
 import numpy as np
@@ -8,7 +9,15 @@ import pytest
 import torch
 import transformers
 from common import GPT2, SMOLLM2, ids, run
-from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, GPTNeoXConfig, LlamaConfig
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    GenerationConfig,
+    GPT2Config,
+    GPTNeoXConfig,
+    LlamaConfig,
+)
 
 TEXT = "When Mary and John went to the café in 1999, John gave a drink to"
 SIZES = {
@@ -65,6 +74,15 @@ def open_model(folder):
     return model
 
 
+def random_model(config):
+    torch.manual_seed(0)
+    model = AutoModelForCausalLM.from_config(config)
+    with torch.no_grad():  # so that biases, gains and patterns are far from their neutral starts
+        for parameter in model.parameters():
+            parameter += 0.2 * torch.randn_like(parameter)
+    return model
+
+
 def check_same_pass(reference, model, tokens, tmp_path):
     """Logits and every layer's pattern agree to 1e-3, absolutely."""
     run("inspect", model, "--tokens", ids(tokens), "--dump", tmp_path / "dump.h5")
@@ -101,11 +119,7 @@ def test_a_real_model_computes_and_generates_as_in_transformers(name, fixture, r
 @pytest.mark.parametrize(("dtype", "shard_size"), [("float32", "1GB"), ("float16", "30KB"), ("bfloat16", "1GB")])
 @pytest.mark.parametrize("kind", SMALL_MODELS)
 def test_a_random_model_comes_in_and_goes_out_again(kind, dtype, shard_size, tmp_path):
-    torch.manual_seed(0)
-    model = AutoModelForCausalLM.from_config(SMALL_MODELS[kind])
-    with torch.no_grad():  # so that biases, gains and patterns are far from their neutral starts
-        for parameter in model.parameters():
-            parameter += 0.2 * torch.randn_like(parameter)
+    model = random_model(SMALL_MODELS[kind])
     saved = tmp_path / "saved"
     model.to(getattr(torch, dtype)).save_pretrained(saved, max_shard_size=shard_size)
     assert (saved / "model.safetensors.index.json").exists() == (shard_size == "30KB")
@@ -114,6 +128,63 @@ def test_a_random_model_comes_in_and_goes_out_again(kind, dtype, shard_size, tmp
     check_same_pass(open_model(saved), saved, tokens, tmp_path)
     run("export", saved, "--out", tmp_path / "exported")
     check_same_pass(open_model(tmp_path / "exported"), saved, tokens, tmp_path)
+
+
+# As people and older versions write them. What they leave out has transformers' default.
+WRITTEN_CONFIGS = [
+    {"model_type": "gpt2", "n_head": 2, "n_inner": None, "activation_function": "gelu_accurate"},
+    {"model_type": "gpt2", "activation_function": "gelu_python_tanh", "eos_token_id": [3, 4], "n_ctx": 8},
+    {"model_type": "llama", "rope_scaling": {}, "rope_parameters": {"rope_theta": 7.0}, "rope_theta": 9.0},
+    {"model_type": "llama", "rope_scaling": {"type": "default"}, "rope_theta": 9.0, "num_key_value_heads": None},
+    {"model_type": "gpt_neox", "rope_theta": 7.0, "partial_rotary_factor": 1.0, "bos_token_id": None},
+    {"model_type": "gpt_neox", "rotary_emb_base": 7, "rotary_pct": 0.5, "hidden_dropout": 0.25},
+]
+
+
+@pytest.mark.parametrize("settings", WRITTEN_CONFIGS)
+def test_a_written_config_is_read_as_in_transformers(settings, tmp_path):
+    saved, text = tmp_path / "saved", json.dumps(SIZES | {"intermediate_size": 52} | settings)
+    (tmp_path / "config.json").write_text(text)
+    config = AutoConfig.from_pretrained(tmp_path)
+    random_model(config).save_pretrained(saved)
+    (saved / "config.json").write_text(text)
+    (saved / "generation_config.json").unlink()
+    check_same_pass(open_model(saved), saved, list(range(33)), tmp_path)
+
+    run("export", saved, "--out", tmp_path / "exported")
+    exported = AutoConfig.from_pretrained(tmp_path / "exported")
+    for key in ("bos_token_id", "eos_token_id", "resid_pdrop", "hidden_dropout"):
+        expected = getattr(config, key, None)
+        assert getattr(exported, key, None) == (None if expected == 50256 else expected)  # past the vocabulary
+
+
+def test_a_fine_tuned_chat_model_stops_and_keeps_its_settings(smollm2, tmp_path):
+    base, tuned, exported = tmp_path / "base", tmp_path / "run", tmp_path / "exported"
+    tokenizer = AutoTokenizer.from_pretrained(smollm2)
+    config = GPT2Config(vocab_size=len(tokenizer), n_embd=32, n_layer=1, n_head=2, n_positions=16)
+    config.bos_token_id, config.eos_token_id, config.pad_token_id = 1, 2, 2
+    config.tie_word_embeddings = False  # or it is slow to unlearn repeating its input
+    torch.manual_seed(0)
+    AutoModelForCausalLM.from_config(config).save_pretrained(base)
+    for name in ("tokenizer.json", "tokenizer_config.json", "generation_config.json"):
+        shutil.copyfile(smollm2 / name, base / name)
+    (tmp_path / "turns.jsonl").write_text('{"text": "Yes, gladly."}\n' * 40)
+    flags = ["--data", tmp_path / "turns.jsonl", "--steps", 60, "--batch", 1, "--lr", 0.02, "--warmup", 1]
+    run("train", "--from", base, "--out", tuned, *flags)
+    assert json.loads((tuned / "config.json").read_text())["dropout"] == config.resid_pdrop == 0.1
+    assert run("generate", tuned, "--prompt", "Yes,", "--temperature", 0) == "Yes, gladly.\n"
+
+    run("export", tuned, "--out", exported)
+    carried = AutoTokenizer.from_pretrained(exported)
+    messages = [{"role": "user", "content": TEXT}]
+    assert carried.apply_chat_template(messages) == tokenizer.apply_chat_template(messages)
+    assert carried.special_tokens_map == tokenizer.special_tokens_map
+    assert set(carried.all_special_ids) == set(tokenizer.all_special_ids)
+    assert GenerationConfig.from_pretrained(exported) == GenerationConfig.from_pretrained(smollm2)
+    model = open_model(exported)
+    assert model.config.pad_token_id == 2
+    text = model.generate(**carried("Yes,", return_tensors="pt"), max_new_tokens=10)[0]
+    assert carried.decode(text) == "Yes, gladly.<|im_end|>"
 
 
 def test_the_exported_toy_is_a_gpt_neox(toy_run, tmp_path):
@@ -144,7 +215,7 @@ def test_fine_tuning_keeps_a_model_and_its_tokenizer_exportable(gpt2, tmp_path):
     torch.manual_seed(0)
     AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path / "base")
     tokenizer.save_pretrained(tmp_path / "base")
-    (tmp_path / "text.txt").write_text((TEXT + " Mary.\n") * 100, encoding="utf-8")
+    (tmp_path / "text.txt").write_text((TEXT + " Mary.\n") * 25, encoding="utf-8")
     data = ["--data", tmp_path / "text.txt"]
 
     run(
