@@ -120,6 +120,12 @@ class ArgumentReader {
 
 }  // namespace
 
+std::string canonical_name(std::string_view typed) {
+  std::string name = detail::fold_case(typed);
+  std::replace(name.begin(), name.end(), '_', '-');
+  return name;
+}
+
 std::vector<Argument> read_arguments(const std::vector<Flag>& flags, const std::vector<std::string>& words) {
   return ArgumentReader(flags, words).read();
 }

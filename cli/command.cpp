@@ -5,15 +5,7 @@
 #include <headlight/inspect/detail/typed_list.h>
 #include <headlight/train/detail/parse.h>
 
-#include <algorithm>
-
 namespace headlight::cli {
-
-std::string canonical_name(std::string_view typed) {
-  std::string name = detail::fold_case(typed);
-  std::replace(name.begin(), name.end(), '_', '-');
-  return name;
-}
 
 void parse(const std::string& text, std::string& value) { value = text; }
 
