@@ -75,6 +75,10 @@ struct TableText {
 struct TableHeader {
   CsvRow row;
   CsvDialect dialect;
+
+  // A lone word may be a title, and words between commas and spaces may be prose.
+  bool is_doubtful() const { return filled(row.cells) == 1 || dialect.is_padded; }
+  auto rank() const { return std::tuple(is_doubtful(), row.line, -std::ssize(row.cells)); }
 };
 
 // Whether the rows above rows[at] are titles. If not, one of them is the header, and rows[at] is data that
@@ -89,12 +93,9 @@ bool has_only_titles_above(const std::vector<CsvRow>& rows, std::size_t at) {
   return true;
 }
 
-// The first row with all the names; one with several cells comes before a title that is just such a name.
+// The first row with all the names, and a doubtful one only if there is no other.
 std::optional<TableHeader> find_header(const TableText& table, const Cells& columns) {
   std::optional<TableHeader> best;
-  const auto rank = [](const CsvRow& row) {
-    return std::tuple(filled(row.cells) == 1, row.line, -std::ssize(row.cells));
-  };
   for (const char separator : table.separators) {
     const std::vector<CsvRow> rows = table.sample({separator});
     const std::vector<CsvRow> padded_rows = table.sample({.separator = separator, .is_padded = true});
@@ -103,8 +104,9 @@ std::optional<TableHeader> find_header(const TableText& table, const Cells& colu
       const CsvRow& row = is_padded ? padded_rows[i] : rows[i];
       const auto lacks = [&](const std::string& name) { return find_column(row.cells, name).empty(); };
       if (std::any_of(columns.begin(), columns.end(), lacks) || !has_only_titles_above(rows, i)) continue;
-      if (!best || rank(row) < rank(best->row))
-        best = {row, {.separator = row.cells.size() > 1 ? separator : no_separator, .is_padded = is_padded}};
+      const TableHeader header{
+          row, {.separator = row.cells.size() > 1 ? separator : no_separator, .is_padded = is_padded}};
+      if (!best || header.rank() < best->rank()) best = header;
       if (filled(row.cells) > 1 || (i + 1 < rows.size() && filled(rows[i + 1].cells) == 1)) break;
     }
   }
@@ -237,7 +239,7 @@ CsvTable read_table(std::string_view text, const std::string& source, const std:
 
 bool has_columns(std::string_view text, const std::vector<std::string>& columns) {
   const std::optional<TableHeader> header = find_header({text, ','}, columns);
-  return header && (header->row.cells.size() > 1 || header->row.line == 1);  // not a word on a line of prose
+  return header && (!header->is_doubtful() || header->row.line == 1);
 }
 
 }  // namespace headlight::detail

@@ -48,6 +48,8 @@ TEST_CASE("a table reads the same however a spreadsheet or a person saved it") {
   }
   CHECK(column_of("id,text\n1, spaces are data \n") == Texts{" spaces are data "});
   CHECK(column_of("id,ÜBERSETZUNG\n1,a\n", "übersetzung") == Texts{"a"});
+  CHECK(column_of("text\nwell, hello\nimage, text, video\n") == Texts{"well, hello", "image, text, video"});
+  CHECK_FALSE(detail::has_columns("It reads these:\nimage, text, video\n\ntext\n", {"text"}));
   CHECK(column_of("Text,text\na,b\n") == Texts{"b"});
   CHECK(column_of("id\ttext\n1\t\"No,\" he said\n2\t\"Yes\"\n") == Texts{"\"No,\" he said", "\"Yes\""});
 }
