@@ -64,14 +64,15 @@ struct Hdf5Reader::State {
     const std::string cause = detail::hdf5_error();
     const auto mentions = [&](const char* word) { return cause.find(word) != std::string::npos; };
     // To the library, a structure from a later release has a bad version or an unknown kind.
-    const std::string verdict = mentions("version") || mentions("unknown")
-                                    ? fmt::format(
-                                          "may need a newer HDF5 than this {}.{}.{} (`h5repack --low=0 "
-                                          "--high=2` of that release converts it), or is damaged",
-                                          H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE)
-                                    : "is damaged or truncated";
-    throw InputError(fmt::format("{} {}: {} cannot be read ({})", source, verdict,
-                                 name == "/" ? "it" : excerpt(name, 200), printable(cause)));
+    const std::string part = name == "/" ? "it" : excerpt(name, 200);
+    if (mentions("version") || mentions("unknown")) {
+      throw InputError(
+          fmt::format("{} may need a newer HDF5 than this {}.{}.{}, or is damaged: {} cannot be read ({}); "
+                      "write it again in an older format, as with h5py's libver='earliest'",
+                      source, H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE, part, printable(cause)));
+    }
+    throw InputError(
+        fmt::format("{} is damaged or truncated: {} cannot be read ({})", source, part, printable(cause)));
   }
 
   void refuse_outside_data(const std::string& name) const {

@@ -100,6 +100,7 @@ TEST_CASE("a run under the first data rules keeps its tokens when resumed or for
   const std::string column = make_task(config).info().fingerprint;
   CHECK(column != raw_text);
   CHECK(forked({}) == raw_text);
+  CHECK(forked({{"data", scratch / "copy.csv"}}) == raw_text);
   CHECK(forked({{"data", scratch / "other.csv"}}) == column);
   CHECK(forked({{"data_rules", "2"}}) == column);
 }
