@@ -2,14 +2,16 @@
 
 #include <headlight/data/tokenizer.h>
 
-// The input is a tokenizer.json and a text, or a vocab.json, a text, merges.txt and tokenizer_config.json.
+// The input is a tokenizer.json and a text, or a vocab.json, a text, merges.txt and the three files of
+// settings beside them.
 void headlight::fuzz::read(std::string_view input) {
   const std::string_view json = take_part(input);
   const std::string_view text = take_part(input);
   const Tokenizer tokenizer = [&] {
     if (input.empty()) return Tokenizer::from_json(json);
     as_file("merges.txt", take_part(input));
-    as_file("tokenizer_config.json", input.empty() ? "{}" : input);
+    for (const char* name : {"tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"})
+      as_file(name, input.empty() ? "{}" : take_part(input));
     return Tokenizer::load(as_file("vocab.json", json));
   }();
 
