@@ -144,7 +144,7 @@ nlohmann::json read_json_file(const std::filesystem::path& path, const JsonLimit
   return parse_json(read_text_file(path, limits.bytes), shown(path), limits);
 }
 
-const nlohmann::json& json_member(const nlohmann::json& object, const std::string& key) {
+const nlohmann::json& json_member(const nlohmann::json& object, std::string_view key) {
   static const nlohmann::json absent;
   const auto found = object.find(key);
   return found == object.end() ? absent : *found;

@@ -31,6 +31,6 @@ std::string non_finite_as_null(std::string_view text);
 nlohmann::json read_json_file(const std::filesystem::path& path, const JsonLimits& limits = {});
 
 // Null if `object` lacks the key, or is no object.
-const nlohmann::json& json_member(const nlohmann::json& object, const std::string& key);
+const nlohmann::json& json_member(const nlohmann::json& object, std::string_view key);
 
 }  // namespace headlight::detail

@@ -4,6 +4,7 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/data/tasks.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
