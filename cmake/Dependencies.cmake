@@ -8,7 +8,6 @@ pkg_check_modules(headlight_archive REQUIRED IMPORTED_TARGET libarchive>=3.6)
 pkg_check_modules(headlight_hdf5 REQUIRED IMPORTED_TARGET hdf5>=1.10.7)
 pkg_check_modules(headlight_highway REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 pkg_check_modules(headlight_oniguruma REQUIRED IMPORTED_TARGET oniguruma>=6.9.7)
-pkg_check_modules(headlight_pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(headlight_utf8proc REQUIRED IMPORTED_TARGET libutf8proc>=2.6)
 
 # libcsv has neither a pkg-config file nor a CMake package, so its version is read from its header.

@@ -44,9 +44,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libheadlight-dev)
   set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
   set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The static libraries, headers and CMake package.")
-  set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
-      "pkg-config, libfmt-dev, libhdf5-dev, libhwy-dev, libopenblas-openmp-dev, libpcre2-dev, libutf8proc-dev,\
- libarchive-dev, libcsv-dev, libonig-dev, zlib1g-dev")
+  string(JOIN ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS pkg-config libarchive-dev libcsv-dev libfmt-dev libhdf5-dev
+         libhwy-dev libonig-dev libopenblas-openmp-dev libutf8proc-dev zlib1g-dev)
   if(HEADLIGHT_HAS_MPI)
     string(APPEND CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS ", libopenmpi-dev")
   endif()
