@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <mutex>
 #include <utility>
@@ -92,7 +93,7 @@ Pool& pool() {
 
 [[noreturn]] void out_of_memory(std::size_t bytes) {
   throw Error(fmt::format("out of memory: no room for {:.0f} MB more; use a smaller batch, context or model",
-                          static_cast<double>(bytes) / 1e6));
+                          std::ceil(static_cast<double>(bytes) / 1e6)));
 }
 
 }  // namespace

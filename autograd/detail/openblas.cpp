@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <vector>
 
 #if defined(__linux__)  // other systems don't enforce the limits
 // OpenBLAS's pool, which keeps a buffer mapped once it is freed.
@@ -22,6 +23,9 @@ extern "C" void blas_memory_free(void* buffer);
 
 namespace headlight::detail {
 namespace {
+
+// OpenMP ends the process if it has no room for a thread's stack.
+constexpr std::size_t spare_bytes_per_thread = std::size_t{32} << 20;
 
 // Returns whether the pool now has this many buffers to spare.
 bool stock_blas_pool([[maybe_unused]] int count) {
@@ -65,11 +69,12 @@ void prepare_blas() {
   const std::scoped_lock lock(mutex);
   const SerialBlas serial;  // setting OpenBLAS's threads sets OpenMP's too
   if (openblas_get_parallel() == OPENBLAS_THREAD) openblas_set_num_threads(1);
-  if (address_space_is_limited() && !stock_blas_pool(count)) {
-    throw InputError(fmt::format(
-        "OpenBLAS needs {} MB of address space for each of {} threads, which is more than is left "
-        "under ulimit -v and -d; raise the limit, or set OMP_NUM_THREADS lower",
-        blas_buffer_bytes >> 20, count));
+  if (address_space_is_limited() && !(stock_blas_pool(count) && can_map(count * spare_bytes_per_thread))) {
+    throw InputError(
+        fmt::format("ulimit -v or -d leaves too little address space: OpenBLAS and OpenMP need {} MB a "
+                    "thread, and threads is {}; "
+                    "raise the limit, or set OMP_NUM_THREADS lower",
+                    (blas_buffer_bytes + spare_bytes_per_thread) >> 20, count));
   }
   prepared_threads = count;
 }

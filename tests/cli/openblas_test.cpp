@@ -23,7 +23,7 @@ TEST_CASE("under any limit on the address space, the command works or refuses") 
         setenv("OMP_NUM_THREADS", "2", 1);
       });
     };
-    for (rlim_t megabytes = 200; megabytes < 1000; megabytes += 50) {
+    for (rlim_t megabytes = 200; megabytes < 800; megabytes += 20) {
       const Outcome outcome = within(megabytes, train);
       CAPTURE(megabytes);
       CAPTURE(outcome.err);
