@@ -89,17 +89,21 @@ void dispatch(int argc, char** argv) {
             [&](const CommandInfo& a, const CommandInfo& b) { return place(a) < place(b); });
 
   std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  if (!words.empty() && words.front() == "--") words.erase(words.begin());
+  // As in `headlight --help train`, the subcommand may follow flags.
+  const auto name = std::find_if(words.begin(), words.end(),
+                                 [](const std::string& word) { return !word.starts_with('-'); });
   std::unique_ptr<Command> command;
   Flags flags;
   for (const CommandInfo& info : commands()) {
     CLI::App* subcommand = app.add_subcommand(info.name, info.summary)->footer(info.examples);
-    if (words.empty() || words.front() != info.name) continue;
+    if (name == words.end() || *name != info.name) continue;
     subcommand->get_help_ptr()->group(Flag().group);  // newer versions of CLI11 would give it another heading
     command = info.make();
     command->declare(flags);
     for (const Flag& flag : flags.all()) declare_flag(*subcommand, flag);
   }
-  if (!command) {
+  if (!command || name != words.begin()) {
     if (!check_usage(app, words)) return;
     std::cerr << app.help();
     throw InputError("name a subcommand first");

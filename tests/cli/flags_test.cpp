@@ -20,6 +20,12 @@ void check_same_output(const Arguments& typed, const Arguments& plain) {
   CHECK(outcome.out == headlight(plain).out);
 }
 
+TEST_CASE("the subcommand may follow --help, --version or --") {
+  check_same_output(words("--help train"), words("train --help"));
+  check_same_output(words("--version train"), words("--version"));
+  check_same_output(words("-- describe --json"), words("describe --json"));
+}
+
 TEST_CASE("text arrives as it was typed") {
   const TinyRun run;
   const Arguments generate = {"generate", run.folder, "--max-tokens", "1"};
