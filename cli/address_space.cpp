@@ -27,7 +27,8 @@ void check_address_space(int /*count*/, char** /*arguments*/, char** environment
   using namespace headlight::detail;
   if (!address_space_is_limited()) return;
   const long threads = threads_at_load(environment);
-  const std::size_t bytes = (threads + 1) * blas_buffer_bytes;
+  const std::size_t bytes =
+      threads * blas_buffer_bytes + (std::size_t{8} << 20);  // and some for the libraries
   if (can_map(bytes)) return;
   dprintf(
       STDERR_FILENO,

@@ -73,7 +73,7 @@ void prepare_blas() {
     throw InputError(
         fmt::format("ulimit -v or -d leaves too little address space: OpenBLAS and OpenMP need {} MB a "
                     "thread, and threads is {}; "
-                    "raise the limit, or set OMP_NUM_THREADS lower",
+                    "raise the limit, or lower both threads and OMP_NUM_THREADS",
                     (blas_buffer_bytes + spare_bytes_per_thread) >> 20, count));
   }
   prepared_threads = count;

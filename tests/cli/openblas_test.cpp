@@ -30,7 +30,8 @@ TEST_CASE("under any limit on the address space, the command works or refuses") 
       CHECK((outcome.status == 0 || (outcome.status == 2 && mentions(outcome.err, "ulimit"))));
     }
     CHECK(mentions(within(200, {"--version"}).err, "raise the limit"));
-    CHECK(within(1000, train).status == 0);
+    CHECK(within(450, {"--version"}).status == 0);
+    CHECK(within(700, train).status == 0);
   }
 }
 #endif
