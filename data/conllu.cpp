@@ -55,7 +55,8 @@ class Parser {
 
   Row split(std::string_view line) const {
     if (const auto found = 1 + std::count(line.begin(), line.end(), '\t'); found != column_count) {
-      fail(line_, fmt::format("CoNLL-U has 10 columns with tabs between them, but this line has {}: {}",
+      fail(line_, fmt::format("CoNLL-U has 10 columns with tabs between them, but this line has {}: {}. To "
+                              "train on another format as plain text, name it .txt",
                               found, excerpt(line)));
     }
     if (!is_utf8(line)) fail(line_, "the text is not valid UTF-8");

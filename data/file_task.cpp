@@ -126,8 +126,11 @@ Task file_task(const fs::path& path, const FileOptions& options) {
     if (!files[i].is_validation) split = corpus->size();
   }
   const Index size = corpus->size();
-  if (split == 0 || split == size || share == 1)
+  if (split == 0 || split == size || share == 1) {
     split = static_cast<Index>(static_cast<double>(size) * (1 - share));
+  } else if (share != FileOptions().validation_share) {
+    notes.warn(path, "its validation files are the validation set, so validation_share is not used");
+  }
 
   if (size == 0) throw InputError(shown(path) + " is empty: it has no text or tokens");
   if (share == 1 && size < 2)

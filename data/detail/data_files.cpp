@@ -47,7 +47,12 @@ bool is_written_by_a_run(const fs::path& path) {
          (name == "error.txt" && holds_run_settings(folder / "../sweep.json"));
 }
 
-std::vector<fs::path> list_folder(const fs::path& folder, ReadingNotes& notes) {
+// Users put dumps, pages and exports there too.
+bool is_folder_of_a_run(const fs::path& path) {
+  return holds_run_settings(path / "config.json") || holds_run_settings(path / "sweep.json");
+}
+
+std::vector<fs::path> list_folder(const fs::path& folder, Index rules, ReadingNotes& notes) {
   std::vector<fs::path> files;
   std::set<fs::path> runs;
   std::error_code error;
@@ -57,6 +62,9 @@ std::vector<fs::path> list_folder(const fs::path& folder, ReadingNotes& notes) {
     std::error_code ignored;  // a broken link is reported when it is read
     if (is_clutter(entry->path())) {
       entry.disable_recursion_pending();
+    } else if (rules > 1 && is_folder_of_a_run(entry->path())) {
+      entry.disable_recursion_pending();
+      runs.insert(entry->path());
     } else if (is_written_by_a_run(entry->path())) {
       entry.disable_recursion_pending();
       runs.insert(entry->path().parent_path());
@@ -104,45 +112,59 @@ void keep_one_kind(std::vector<fs::path>& files, const std::string& encoding, Re
   });
 }
 
-// The part of a data set that a file is named for: val.bin of nanoGPT, fineweb_val_000000.bin of llm.c.
+std::vector<std::string> words_of_name(std::string_view name) {
+  std::vector<std::string> words;
+  while (!name.empty()) {
+    words.emplace_back(name.substr(0, name.find_first_of("_-.")));
+    name.remove_prefix(std::min(words.back().size() + 1, name.size()));
+  }
+  return words;
+}
+
+bool means_validation(const std::string& word) { return is_one_of(word, {"val", "valid", "validation"}); }
+
+// The part of a data set that a file, or the first such folder above it, is named for: val.bin of nanoGPT,
+// fineweb_val_000000.bin of llm.c, en_ewt-ud-dev.conllu, test/0.txt.
 struct SplitName {
   bool train = false;
   bool validation = false;
   bool test = false;
-  std::string rest;  // its other words, without numbers
+  std::string rest;  // the other words up to there, without their numbers
 
-  explicit SplitName(std::string_view name) {
-    while (!name.empty()) {
-      const std::string_view word = name.substr(0, name.find_first_of("_-."));
-      name.remove_prefix(std::min(word.size() + 1, name.size()));
-      if (word == "train") {
-        train = true;
-      } else if (is_one_of(word, {"val", "valid", "validation"})) {
-        validation = true;
-      } else if (word == "test") {
-        test = true;
-      } else if (word.find_first_not_of("0123456789") != std::string_view::npos) {
-        rest.append(word) += '.';
+  explicit SplitName(const fs::path& relative) {
+    for (auto part = relative.begin(); part != relative.end() && !train && !validation && !test; ++part) {
+      for (std::string word : words_of_name(unpacked_name(*part))) {
+        word.erase(word.find_last_not_of("0123456789") + 1);
+        if (word == "train") {
+          train = true;
+        } else if (means_validation(word) || word == "dev") {
+          validation = true;
+        } else if (word == "test") {
+          test = true;
+        } else if (!word.empty()) {
+          rest += word + '.';
+        }
       }
     }
   }
 };
 
 // Such a word may as well be part of a book's title, so a text needs a "train" file of the same name.
-std::vector<DataFile> assign_splits(const std::vector<fs::path>& files, ReadingNotes& notes) {
+std::vector<DataFile> assign_splits(const fs::path& folder, const std::vector<fs::path>& files,
+                                    ReadingNotes& notes) {
   std::set<std::string> trained;
   bool all_test = true;
   for (const fs::path& file : files) {
-    const SplitName name(unpacked_name(file));
+    const SplitName name(file.lexically_relative(folder));
     if (name.train) trained.insert(name.rest);
     all_test = all_test && name.test;
   }
   std::vector<DataFile> chosen;
   for (const fs::path& file : files) {
-    const SplitName name(unpacked_name(file));
+    const SplitName name(file.lexically_relative(folder));
     const bool is_split = is_token_file(file) || (!name.train && trained.contains(name.rest));
     if (is_split && name.test && !name.train && !name.validation && !all_test) {
-      notes.pass_over(file, "held out as the test set, for `headlight eval --data`");
+      notes.pass_over(file, "held out as the test set; name it to `headlight eval --data`");
     } else {
       chosen.push_back({file, is_split && name.validation});
     }
@@ -156,7 +178,7 @@ std::vector<DataFile> choose_data_files(const fs::path& path, const FileOptions&
                                         ReadingNotes& notes) {
   std::error_code ignored;
   if (!fs::is_directory(path, ignored)) return {{path}};
-  std::vector<fs::path> files = list_folder(path, notes);
+  std::vector<fs::path> files = list_folder(path, options.rules, notes);
   keep_one_kind(files, options.encoding, notes);
   if (files.empty()) {
     const std::string passed_over = fmt::format("{}", fmt::join(notes.notes(), "; "));
@@ -165,11 +187,12 @@ std::vector<DataFile> choose_data_files(const fs::path& path, const FileOptions&
   }
 
   std::vector<DataFile> chosen;
-  if (options.rules > 1) {
-    chosen = assign_splits(files, notes);
+  if (options.rules > 1 && options.validation_share < 1) {  // data that is only measured is taken whole
+    chosen = assign_splits(path, files, notes);
   } else {
     for (const fs::path& file : files)
-      chosen.push_back({file, is_token_file(file) && SplitName(file.stem().native()).validation});
+      chosen.push_back({file, is_token_file(file) && std::ranges::any_of(words_of_name(file.stem().native()),
+                                                                         means_validation)});
   }
   std::stable_partition(chosen.begin(), chosen.end(),
                         [](const DataFile& file) { return !file.is_validation; });

@@ -197,7 +197,8 @@ class TableReader {
     for (std::string& name : header) name = excerpt(trimmed(name), 40);
     throw InputError(fmt::format(
         "{} has no column {}; its columns are {}. Name one with --field. A table needs a header, and commas, "
-        "semicolons or tabs between its cells",
+        "semicolons or tabs between its cells. To read it as plain text, name it .txt; if it isn't data, "
+        "move it away",
         source_, excerpt(missing != columns.end() ? *missing : columns[0]), fmt::join(header, ", ")));
   }
 

@@ -256,14 +256,37 @@ TEST_CASE("a folder's test set is held out") {
   put(folder / "bin/train.bin", raw(counting<std::uint16_t>(20)));
   put(folder / "bin/val.bin", raw(counting<std::uint16_t>(5, 20)));
   put(folder / "bin/Test.bin", raw(counting<std::uint16_t>(5, 90)));
-  CHECK(all_tokens(folder / "bin") == counting<Token>(25));
   CHECK(account_of(folder / "bin").find("passed over Test.bin: held out") != std::string::npos);
-  CHECK(all_tokens(put(folder / "only/test.bin", raw(counting<std::uint16_t>(5))).parent_path()).size() == 5);
+  CHECK(account_of(folder / "bin").ends_with("20 tokens for training and 5 for validation\n"));
+  CHECK(all_tokens(folder / "bin").size() == 30);  // measuring takes all that it is given
+  CHECK(file_task(folder / "bin", {.context = 2, .validation_share = 0.5}).info().warnings.size() == 1);
+  CHECK(account_of(put(folder / "only/test.bin", raw(counting<std::uint16_t>(20))).parent_path())
+            .ends_with("18 tokens for training and 2 for validation\n"));
 
   for (const std::string name : {"wiki.train", "wiki.valid", "wiki.test", "the_test_of_time"})
     put(folder / ("text/" + name + ".txt"), name);
-  CHECK(all_text(folder / "text") == "the_test_of_time\nwiki.train\nwiki.valid");
   CHECK(account_of(folder / "text").ends_with("28 tokens for training and 10 for validation\n"));
+
+  int layouts = 0;
+  for (const auto& [train, validation, test] : {std::tuple("train/a", "val/b", "test/c"),
+                                                {"en-ud-train", "en-ud-dev", "en-ud-test"},
+                                                {"x/train0", "x/val0", "x/test1"}}) {
+    const fs::path data = folder / std::to_string(++layouts);
+    put(data / (train + ".txt"s), "the text to train on\n");
+    put(data / (validation + ".txt"s), "check\n");
+    put(data / (test + ".txt"s), "the final test");
+    CHECK(account_of(data).ends_with("21 tokens for training and 6 for validation\n"));
+  }
+}
+
+TEST_CASE("whatever lies in a run's folder within the data is no data") {
+  const ScratchFolder folder;
+  put(folder / "a.txt", "a text of thirty characters..\n");
+  const std::string before = file_task(folder.path(), {.context = 2}).info().fingerprint;
+  put(folder / "run/config.json", R"({"format_version": 1, "checkpoint_every": 200})");
+  put(folder / "run/other.html", "a page");
+  put(folder / "run/ids.npy", npy("|u1", "(20,)", raw(counting<std::uint8_t>(20))));
+  CHECK(file_task(folder.path(), {.context = 2}).info().fingerprint == before);
 }
 
 // The fingerprints are those that release 0.1.0 stored for these files.
