@@ -10,7 +10,7 @@ from transformers import AutoTokenizer
 
 FAMILIES = {
     "gpt2": (["--positions", "learned"], 16),
-    "llama": (["--kv-heads", 2, "--activation", "swiglu", "--norm", "rms"], 17),
+    "llama": (["--kv-heads", "2", "--activation", "swiglu", "--norm", "rms"], 17),
 }
 
 
