@@ -101,6 +101,7 @@ TEST_CASE("a full disk gives a clear message and loses nothing") {
     const fs::path folder = scratch / std::to_string(bytes);
     const Outcome outcome = headlight(run + Arguments{"--out", folder}, [&] {
       const rlimit limit{bytes, bytes};
+      setenv("TMPDIR", "/nonexistent", 1);  // or ThreadSanitizer starts by mapping a file that is cut short
       setrlimit(RLIMIT_FSIZE, &limit);
     });
     CAPTURE(outcome.err);
