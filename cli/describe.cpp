@@ -1,5 +1,6 @@
 #include "settings_flags.h"
 
+#include <headlight/autograd/host.h>
 #include <headlight/nn/cost.h>
 #include <headlight/train/detail/console.h>
 #include <headlight/train/detail/memory.h>
@@ -85,7 +86,7 @@ class Describe : public Command {
     RunConfig config = model_ ? settings_.config(*model_) : settings_.config();
     config.validate();
     if (config.model.vocab == 0 && config.task == "text" && config.data.empty()) {
-      detail::print_note("assuming Tiny Shakespeare's 65 characters; --data or --vocab sets the vocabulary");
+      send_note("assuming Tiny Shakespeare's 65 characters; --data or --vocab sets the vocabulary");
       config.model.vocab = tiny_shakespeare_characters;
     }
     if (config.model.vocab == 0) config.model.vocab = make_task(config).info().vocabulary;

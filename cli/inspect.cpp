@@ -1,4 +1,5 @@
 #include <headlight/autograd/detail/openblas.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
 #include <headlight/inspect/activations.h>
@@ -211,7 +212,7 @@ class Inspect : public Command {
       options_.history = read_history(model.run_folder).probes;
       std::erase_if(options_.history, [&](const ProbeRecord& record) { return record.step > model.step; });
     } catch (const InputError& error) {
-      detail::print_warning(fmt::format("the steps at which roles emerged are left out: {}", error.what()));
+      send_warning(fmt::format("the steps at which roles emerged are left out: {}", error.what()));
     }
   }
 

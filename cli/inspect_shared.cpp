@@ -1,5 +1,6 @@
 #include "inspect_shared.h"
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/tasks.h>
 #include <headlight/data/text.h>
 #include <headlight/train/detail/console.h>
@@ -76,8 +77,7 @@ std::optional<Task> task_if_any(const LoadedModel& model) {
   try {
     return training_task(model);
   } catch (const InputError& error) {
-    detail::print_warning(
-        fmt::format("the standard probe stands in for the run's validation data: {}", error.what()));
+    send_warning(fmt::format("the standard probe stands in for the run's validation data: {}", error.what()));
     return std::nullopt;
   }
 }

@@ -31,8 +31,9 @@ int main(int argc, char** argv) {
   headlight::detail::reserve_standard_descriptors();
   // A signal ends the process at once, except where a subcommand holds StopSignals to leave its files in
   // order.
-  const headlight::detail::Watcher watcher(headlight::detail::StopSignals::received,
-                                           headlight::detail::status_line());
+  const headlight::HostScope host({.message = headlight::detail::print_message,
+                                   .progress = headlight::detail::status_line(),
+                                   .stop = headlight::detail::StopSignals::received});
   try {
     headlight::detail::share_cores_among_processes();
     headlight::cli::dispatch(argc, argv);

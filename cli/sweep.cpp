@@ -1,7 +1,8 @@
 #include "settings_flags.h"
 
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
+#include <headlight/train/detail/console.h>
 #include <headlight/train/detail/run_folder.h>
 #include <headlight/train/processes.h>
 #include <headlight/train/sweep.h>
@@ -59,8 +60,8 @@ class SweepCommand : public Command {
 
   void run() override {
     const std::filesystem::path folder = resume_.empty() ? out_ : resume_;
-    std::optional<detail::Watcher> silent;
-    if (options_.run.quiet) silent.emplace();
+    std::optional<HostScope> silent;
+    if (options_.run.quiet) silent.emplace(Host{.progress = detail::show_nothing});
     const SweepResult result = run_sweep(folder, wanted(), options_);
     if (process_rank() != 0) return;
     std::cout << result.table << "\nresults: " << printable((folder / "results.csv").string())

@@ -38,8 +38,8 @@ class Train : public Command {
 
   void run() override {
     const std::filesystem::path folder = resume_.empty() ? out_ : resume_;
-    std::optional<detail::Watcher> silent;
-    if (options_.quiet) silent.emplace();
+    std::optional<HostScope> silent;
+    if (options_.quiet) silent.emplace(Host{.progress = detail::show_nothing});
     Run training = open();
     const RunResult result = training.train();
     if (process_rank() != 0) return;

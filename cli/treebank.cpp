@@ -1,5 +1,6 @@
 #include "treebank.h"
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
 #include <headlight/train/detail/console.h>
 
@@ -31,8 +32,8 @@ std::vector<ParsedSequence> read_treebank(const std::filesystem::path& file, con
                                  first_problem));
   }
   if (!first_problem.empty()) {
-    detail::print_warning(fmt::format("left out {} of {} sentences; in the first, {}",
-                                      sentences.size() - parsed.size(), sentences.size(), first_problem));
+    send_warning(fmt::format("left out {} of {} sentences; in the first, {}",
+                             sentences.size() - parsed.size(), sentences.size(), first_problem));
   }
   return parsed;
 }

@@ -1,6 +1,6 @@
 #include <headlight/data/tasks.h>
 
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/data_files.h>
 #include <headlight/data/detail/fingerprint.h>
 #include <headlight/data/detail/io.h>
@@ -77,7 +77,7 @@ void survey(const Corpus& corpus, TaskInfo& info) {
   if (info.tokenizer) fingerprint.add(info.tokenizer->to_json());
   Token largest = 0;
   std::vector<Token> block;
-  detail::Work work("checking the tokens", corpus.size());
+  Work work("checking the tokens", corpus.size());
   for (const TokenArray& array : corpus.arrays()) {
     for (Index first = 0; first < array.size; first += std::ssize(block)) {
       block.resize(std::min<Index>(array.size - first, 1 << 18));

@@ -1,4 +1,4 @@
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/ablation.h>
 #include <headlight/inspect/detail/support.h>
@@ -76,7 +76,7 @@ HeadMeans head_means(Transformer& model, const std::vector<Batch>& batches) {
       total = total.defined() ? total + share : share;
     }));
   }
-  detail::Work work("taking the heads' means", std::ssize(batches));
+  Work work("taking the heads' means", std::ssize(batches));
   for (const Batch& batch : batches) {
     model.residual(batch.tokens);
     work.advance();
@@ -108,7 +108,7 @@ std::vector<HeadEffect> ablate_each_head(Transformer& model, const std::vector<B
                                          const HeadMeans& means) {
   std::vector<HeadEffect> effects;
   const std::vector<Head> heads = all_heads(model);
-  detail::Work work("ablating each head", std::ssize(heads));
+  Work work("ablating each head", std::ssize(heads));
   for (const Head head : heads) {
     if (!model.has_hook(attention_hook(head.layer, "z"))) continue;
     const Ablation without(model, {head}, means);
@@ -130,7 +130,7 @@ std::vector<HeadValue> head_importance(Transformer& model, const std::vector<Bat
   }
 
   Index targets = 0;
-  detail::Work work("ranking the heads", std::ssize(batches));
+  Work work("ranking the heads", std::ssize(batches));
   for (const Batch& batch : batches) {
     const detail::TargetRows counted(batch.targets);
     if (counted.rows.empty() || layers.empty()) continue;

@@ -1,4 +1,4 @@
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/hdf5.h>
 #include <headlight/data/text.h>
@@ -118,7 +118,7 @@ void dump_activations(Transformer& model, const Tensor& tokens, const std::files
   writer.write("tokens", tokens);
   // A few rows at a time go straight to the file, so memory does not grow with the batch.
   const Index rows = std::max<Index>(256 / tokens.size(-1), 1);
-  detail::Work work("writing the dump", tokens.size(0));
+  Work work("writing the dump", tokens.size(0));
   for (Index first = 0; first < tokens.size(0); first += rows) {
     const Tensor part = slice(tokens, 0, first, std::min(first + rows, tokens.size(0)));
     const Tensor residual =

@@ -1,4 +1,4 @@
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/analysis.h>
 #include <headlight/inspect/detail/budget.h>
@@ -35,7 +35,7 @@ std::vector<MeanAttribution> mean_attribution(Transformer& model, const std::vec
   for (const Batch& batch : batches) count += count_targets(answers(batch));
   if (count == 0) return {};
   std::vector<MeanAttribution> means;
-  detail::Work work("attributing the logits", std::ssize(batches));
+  Work work("attributing the logits", std::ssize(batches));
   for (const Batch& batch : batches) {
     const std::vector<Attribution> parts = attribute_logits(model, {batch.tokens, answers(batch)});
     means.resize(parts.size());
@@ -51,7 +51,7 @@ std::vector<MeanAttribution> mean_attribution(Transformer& model, const std::vec
 
 std::vector<double> patch_positions(Patcher& patcher, Site site, Index length) {
   std::vector<double> recoveries;
-  detail::Work work("patching each position", length);
+  Work work("patching each position", length);
   for (Index position = 0; position < length; ++position) {
     site.position = position;
     recoveries.push_back(patcher.recovery({site}));
@@ -261,7 +261,7 @@ class Analyzer {
 
   void patch_heads(Patcher& patcher, Patching& patching) {
     const std::vector<Head> heads = all_heads(model_);
-    detail::Work work("patching each head", std::ssize(heads));
+    Work work("patching each head", std::ssize(heads));
     for (const Head head : heads) {
       const Site site{attention_hook(head.layer, "z"), head.head};
       if (!model_.has_hook(site.hook)) continue;
@@ -273,7 +273,7 @@ class Analyzer {
   }
 
   void patch_layers(Patcher& patcher, Patching& patching) {
-    detail::Work work("patching each layer's positions", model_.config().layers);
+    Work work("patching each layer's positions", model_.config().layers);
     for (Index layer = 0; layer < model_.config().layers; ++layer) {
       const Site site{detail::block_hook(layer, "resid_pre")};
       if (model_.has_hook(site.hook))
@@ -286,7 +286,7 @@ class Analyzer {
     begin("path patching");
     const auto receivers = options_.focus ? std::vector{*options_.focus} : main_receivers(patching.heads);
     const std::vector<Head> senders = all_heads(model_);
-    detail::Work work("patching each path", std::ssize(receivers) * std::ssize(senders));
+    Work work("patching each path", std::ssize(receivers) * std::ssize(senders));
     for (const Head receiver : receivers) {
       for (const Head sender : senders) {
         work.advance();

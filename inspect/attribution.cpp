@@ -1,4 +1,4 @@
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/attribution.h>
 #include <headlight/inspect/detail/support.h>
@@ -132,7 +132,7 @@ std::vector<LensLayer> logit_lens(Transformer& model, const std::vector<Batch>& 
   std::erase_if(layers, [&](const LensLayer& layer) { return !model.has_hook(layer.hook); });
 
   std::vector evaluators(layers.size(), Evaluator(model));
-  detail::Work work("the logit lens", std::ssize(batches) * std::ssize(layers));
+  Work work("the logit lens", std::ssize(batches) * std::ssize(layers));
   for (const Batch& batch : batches) {
     std::vector<Hook> hooks;
     for (std::size_t i = 0; i < layers.size(); ++i) {

@@ -1,4 +1,4 @@
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/circuit.h>
 #include <headlight/inspect/detail/paths.h>
@@ -23,7 +23,7 @@ class LinkFinder {
   LinkFinder(Transformer& model, const Tensor& tokens, const std::vector<Head>& feeders,
              const HeadMeans& means)
       : model_(model), tokens_(tokens), feeders_(feeders) {
-    detail::Work work("recording the circuit's feeders", std::ssize(feeders));
+    Work work("recording the circuit's feeders", std::ssize(feeders));
     for (const Head feeder : feeders) {
       const Tensor z = detail::record_hook(model, tokens, detail::attention_hook(feeder.layer, "z"));
       cuts_.push_back(
@@ -86,7 +86,7 @@ std::vector<CircuitLink> find_links(Transformer& model, const std::vector<HeadSc
   std::map<Index, std::vector<Head>> by_layer;
   for (const Head receiver : receivers) by_layer[receiver.layer].push_back(receiver);
   std::vector<CircuitLink> links;
-  detail::Work work("tracing the circuit", std::ssize(by_layer));
+  Work work("tracing the circuit", std::ssize(by_layer));
   for (const auto& [layer, layer_receivers] : by_layer) {
     finder.find(layer_receivers, links);
     work.advance();

@@ -1,4 +1,4 @@
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/detail/support.h>
 #include <headlight/inspect/evaluate.h>
@@ -81,7 +81,7 @@ Evaluation Evaluator::result() const {
 
 Evaluation evaluate(Transformer& model, const std::vector<Batch>& batches) {
   Evaluator evaluator(model);
-  detail::Work work("evaluating", std::ssize(batches));
+  Work work("evaluating", std::ssize(batches));
   for (const Batch& batch : batches) {
     evaluator.add(batch);
     work.advance();
@@ -93,7 +93,7 @@ Evaluation evaluate(Transformer& model, const Task& task) {
   constexpr Index tokens_per_batch = 1024;
   const Index rows = std::max<Index>(tokens_per_batch / task.info().context, 1);
   Evaluator evaluator(model);
-  detail::Work work("evaluating", task.info().validation_rows);
+  Work work("evaluating", task.info().validation_rows);
   for (Index first = 0; first < task.info().validation_rows; first += rows) {
     evaluator.add(task.validation(rows, first));
     work.advance(rows);

@@ -1,4 +1,4 @@
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
 #include <headlight/inspect/detail/pattern_stream.h>
@@ -102,7 +102,7 @@ class ScoringPlan {
 
   ScoringPlan(const Probe& shared, const std::vector<Role>& roles, bool causal) : causal_(causal) {
     for (const Batch& batch : shared.batches) batches_.push_back({batch.tokens, {}});
-    detail::Work work("preparing the probe", std::ssize(roles));
+    Work work("preparing the probe", std::ssize(roles));
     for (const Role& role : roles) {
       const bool has_own = !role.probe.batches.empty();
       const Probe& probe = has_own ? role.probe : shared;
@@ -200,7 +200,7 @@ std::vector<HeadScores> HeadScorer::operator()(Transformer& model) const {
 
   Index tokens = 0;
   for (const PreparedBatch& batch : plan.batches()) tokens += batch.tokens.count();
-  detail::Work work("scoring the heads", tokens * std::ssize(layers));
+  Work work("scoring the heads", tokens * std::ssize(layers));
   for (const PreparedBatch& batch : plan.batches()) {
     detail::stream_patterns(model, batch.tokens, layers,
                             [&](std::size_t i, const detail::PatternPiece& piece) {

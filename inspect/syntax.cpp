@@ -1,4 +1,4 @@
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/detail/pattern_stream.h>
 #include <headlight/inspect/detail/support.h>
@@ -159,7 +159,7 @@ std::vector<RelationScore> score_syntax(Transformer& model, const std::vector<Pa
     relation.accuracy.resize(heads.size());
   }
 
-  detail::Work work("scoring syntax", std::ssize(prepared));
+  Work work("scoring syntax", std::ssize(prepared));
   for (const std::span<const PreparedSequence> batch : batches_of(prepared)) {
     detail::stream_patterns(model, tokens_of(batch), layers,
                             [&](std::size_t i, const detail::PatternPiece& piece) {

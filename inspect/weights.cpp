@@ -1,5 +1,5 @@
 #include <headlight/autograd/detail/openblas.h>
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/random.h>
 #include <headlight/inspect/detail/support.h>
@@ -169,7 +169,7 @@ std::vector<HeadValue> copying_scores(const Transformer& model) {
       (matmul(transpose(outputs), embeddings) - vocabulary_means) * unsqueeze(model.final_norm().weight, 1);
 
   std::vector<HeadValue> scores;
-  detail::Work work("copying scores", std::ssize(layers) * model.config().heads);
+  Work work("copying scores", std::ssize(layers) * model.config().heads);
   for (const Index layer : layers) {
     for (Index head = 0; head < model.config().heads; ++head) {
       const HeadWeights weights = head_weights(model, {layer, head});
@@ -191,7 +191,7 @@ Composition composition_scores(const Transformer& model) {
   const Index heads = model.config().heads;
   std::vector<std::pair<Index, Side>> earlier;
   const std::vector<Index> layers = standard_layers(model);
-  detail::Work work("composition scores", std::ssize(layers) * (std::ssize(layers) - 1) / 2);
+  Work work("composition scores", std::ssize(layers) * (std::ssize(layers) - 1) / 2);
   for (const Index layer : layers) {
     const HeadWeights weights = layer_weights(model, layer);
     const Side queries(weights.query, weights.key);

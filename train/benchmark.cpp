@@ -1,4 +1,4 @@
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/profiler.h>
 #include <headlight/autograd/random.h>
 #include <headlight/nn/cost.h>
@@ -58,7 +58,7 @@ BenchmarkResult benchmark_training(const RunConfig& config, const BenchmarkOptio
   const RandomScope random_tokens(config.seed);
   const Shape shape = {config.batch, config.row_length()};
   Index done = 0;
-  detail::Work work("timing steps");
+  Work work("timing steps");
   const auto timed_step = [&] {
     work.advance();
     const Tensor tokens = randint(shape, config.model.vocab);

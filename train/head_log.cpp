@@ -1,6 +1,6 @@
 #include <headlight/train/head_log.h>
 
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/inspect/detail/budget.h>
 #include <headlight/inspect/detail/support.h>
 #include <headlight/inspect/display.h>
@@ -45,7 +45,7 @@ HeadLogOptions for_this_process(HeadLogOptions options) {
   }
   if (!options.announce) {
     options.announce = [](const std::string& line) {
-      if (process_rank() == 0) detail::print_note(line);
+      if (process_rank() == 0) send_note(line);
     };
   }
   return options;
@@ -185,7 +185,7 @@ void HeadLog::operator()(const Progress& progress) {
   }
   try {
     if (probes) line = state.probed(line, progress.step == progress.steps);
-  } catch (const detail::Stopped&) {
+  } catch (const Stopped&) {
     state.write(line);  // so that a resumed run can add the probe
     throw;
   }

@@ -1,5 +1,6 @@
 #include <headlight/train/report.h>
 
+#include <headlight/autograd/host.h>
 #include <headlight/train/detail/console.h>
 #include <headlight/train/detail/run_folder.h>
 #include <headlight/train/detail/task_analysis.h>
@@ -21,7 +22,7 @@ Analysis write_model_report(const std::filesystem::path& file, const LoadedModel
     try {
       task = training_task(model);
     } catch (const InputError& error) {
-      detail::print_warning(std::string("the report goes without validation data: ") + error.what());
+      send_warning(std::string("the report goes without validation data: ") + error.what());
     }
   }
   if (!model.run_folder.empty() && detail::is_present(detail::RunFolder{model.run_folder}.log())) {

@@ -1,5 +1,6 @@
 #include <headlight/train/run.h>
 
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/profiler.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
@@ -23,6 +24,11 @@ namespace fs = std::filesystem;
 namespace {
 
 bool writes_files() { return detail::world().rank == 0; }
+
+// Every process opens the run and finds the same things to say.
+Host one_speaker() {
+  return writes_files() ? Host() : Host{.message = [](const Message&) {}};
+}
 
 void check_sources_survive(const RunConfig& config, const detail::RunFolder& folder) {
   for (const std::string& name : {config.from, config.fork}) {
@@ -60,7 +66,9 @@ struct Run::State {
 
   void load_optimizer();
   void note(const std::string& line);
-  detail::Watcher::Sink status_line() const { return options.quiet ? nullptr : detail::status_line(); }
+  std::function<void(const Work*)> status_line() const {
+    return options.quiet ? detail::show_nothing : detail::status_line();
+  }
   void unless_stopped(const std::function<void()>& work);
   void inherit_history();
   void complete_last_probe();
@@ -77,15 +85,15 @@ void Run::State::load_optimizer() {
 }
 
 void Run::State::note(const std::string& line) {
-  if (!options.quiet) detail::print_note(line);
+  if (!options.quiet) send_note(line);
 }
 
 // The loop learns of the signal by itself, together with the other processes.
 void Run::State::unless_stopped(const std::function<void()>& work) {
-  const detail::Watcher watcher(detail::StopSignals::received, status_line());
+  const HostScope host({.stop = detail::StopSignals::received});
   try {
     work();
-  } catch (const detail::Stopped&) {
+  } catch (const Stopped&) {
     was_cut_short = true;
   }
 }
@@ -214,6 +222,7 @@ std::vector<detail::CheckpointFile> Run::State::set_aside_diverged() const {
 
 Run::Run(const fs::path& folder, const RunConfig& config, RunOptions options) {
   if (folder.empty()) throw InputError("a run needs a folder");
+  const HostScope host(one_speaker());
   const detail::RunFolder place{folder};
   const bool overwrite = options.overwrite;
   if (writes_files()) place.check_free(overwrite);
@@ -232,6 +241,7 @@ Run::Run(const fs::path& folder, const RunConfig& config, RunOptions options) {
 }
 
 Run Run::resume(const fs::path& folder, RunOptions options, const std::vector<SettingChange>& changes) {
+  const HostScope host(one_speaker());
   const detail::RunFolder place{folder};
   if (!place.is_run()) {
     throw InputError(folder.string() + " holds no run to resume; start one there with --out");
@@ -266,7 +276,8 @@ Transformer& Run::model() const { return state_->model; }
 RunResult Run::train() {
   State& state = *state_;
   const detail::StopSignals signals;
-  const detail::Watcher watcher({}, state.status_line());
+  const HostScope host(
+      {.message = detail::print_message, .progress = state.status_line(), .stop = [] { return false; }});
   state.was_cut_short = false;
   RunResult result;
   try {

@@ -1,5 +1,6 @@
 #include <headlight/train/sweep.h>
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
 #include <headlight/train/detail/console.h>
@@ -125,7 +126,8 @@ class Runner {
   // False if the run failed, which its error.txt then explains.
   bool train(const GridPoint& point, const detail::ShareReport& report) const {
     const detail::RunFolder run{folder_ / point.name};
-    const detail::Watcher silent;  // the sweep shows the progress of all its runs together
+    // The sweep shows the progress of all its runs together.
+    const HostScope silent({.progress = detail::show_nothing, .stop = [] { return false; }});
     RunOptions options = options_;
     if (!options.announce_data) {
       options.announce_data = [&](const TaskInfo& task) {
@@ -154,18 +156,18 @@ class Runner {
     if (!death.empty() && !detail::is_present(failure_file(run))) record_failure(run, death);
     ++ended_;
     if (!quiet_ && detail::is_finished(run, point.config.steps)) {
-      detail::print_note(fmt::format("{} finished ({} of {})", point.name, ended_, count));
+      send_note(fmt::format("{} finished ({} of {})", point.name, ended_, count));
     }
   }
 
  private:
   static void record_failure(const detail::RunFolder& run, const std::string& message) {
-    detail::print_warning(detail::name_of(run.root) + " failed: " + message);
+    send_warning(detail::name_of(run.root) + " failed: " + message);
     try {
       detail::make_folder(run.root);
       write_file(failure_file(run), message + '\n');
     } catch (const Error& error) {
-      detail::print_warning(error.what());
+      send_warning(error.what());
     }
   }
 
@@ -221,12 +223,15 @@ SweepResult run_sweep(const fs::path& folder, const Sweep& sweep, const SweepOpt
     if (detail::all_sum(finished ? 1.0 : 0.0) == 0) pending.push_back(point);
   }
   if (world.rank == 0 && !options.run.quiet) {
-    detail::print_note(
+    send_note(
         fmt::format("{} runs, {} of them still to do, in {}", grid.size(), pending.size(), folder.string()));
   }
 
   const detail::StopSignals signals;
-  const detail::Watcher watcher({}, world.rank == 0 && !options.run.quiet ? detail::status_line() : nullptr);
+  const HostScope host(
+      {.message = detail::print_message,
+       .progress = world.rank == 0 && !options.run.quiet ? detail::status_line() : detail::show_nothing,
+       .stop = [] { return false; }});
   detail::warn_of_slow_blas();
   Runner runner(folder, options.run, pending);
   if (world.size > 1) {

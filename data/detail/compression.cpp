@@ -1,7 +1,7 @@
 #include <headlight/data/detail/compression.h>
 
-#include <headlight/autograd/detail/work.h>
 #include <headlight/autograd/error.h>
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/io.h>
 #include <headlight/data/detail/letter_case.h>
 #include <headlight/data/files.h>

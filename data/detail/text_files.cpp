@@ -1,5 +1,5 @@
 // The documents of several files, joined into one run of tokens.
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/documents.h>
 #include <headlight/data/detail/io.h>
 #include <headlight/data/detail/token_array.h>

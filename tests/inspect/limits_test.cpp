@@ -1,4 +1,4 @@
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/inspect/detail/budget.h>
 #include <headlight/inspect/detail/pattern_stream.h>
 #include <headlight/inspect/detail/support.h>
@@ -76,12 +76,13 @@ TEST_CASE("costly effects are left out unless they are asked for") {
   // Asked for, they begin, and a watcher stops them after two heads.
   options.parts = AnalysisParts{.effects = true};
   Index ablated = 0;
-  const detail::Watcher watcher([&] { return ablated == 2; },
-                                [&](const detail::Work* work) {
-                                  if (work != nullptr && work->name() == "ablating each head")
-                                    ablated = work->done();
-                                });
-  CHECK_THROWS_AS(analyze(model, options), detail::Stopped);
+  const HostScope host({.progress =
+                            [&](const Work* work) {
+                              if (work != nullptr && work->name() == "ablating each head")
+                                ablated = work->done();
+                            },
+                        .stop = [&] { return ablated == 2; }});
+  CHECK_THROWS_AS(analyze(model, options), Stopped);
   CHECK_FALSE(model.hook_point("blocks.0.attn.hook_z").watched());
 }
 
@@ -102,9 +103,9 @@ TEST_CASE("the circuit's cost grows with its feeders and receivers") {
 TEST_CASE("every analysis reports its progress, up to the end") {
   const auto model = handmade_model();
   std::set<std::string> completed;
-  const detail::Watcher watcher({}, [&](const detail::Work* work) {
+  const HostScope host({.progress = [&](const Work* work) {
     if (work != nullptr && work->done() == work->total()) completed.insert(work->name());
-  });
+  }});
   analyze(*model, {.parts = AnalysisParts{true, true, true, true, true, true, true, true, true, true}});
   for (const char* name :
        {"preparing the probe", "scoring the heads", "copying scores", "tracing the circuit", "evaluating",

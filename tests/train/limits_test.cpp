@@ -85,10 +85,10 @@ TEST_CASE("the status line shows the outermost work, once that has outlasted its
   const auto shown = [&](std::chrono::hours patience) {
     const fs::path file = scratch / std::to_string(patience.count());
     const RedirectedErrors errors(file);
-    const detail::Watcher watcher({}, detail::status_line(patience));
-    detail::Work outer("outer", 4);
+    const HostScope host({.progress = detail::status_line(patience)});
+    Work outer("outer", 4);
     outer.advance();
-    detail::Work("inner", 2).advance();
+    Work("inner", 2).advance();
     return read_file(file);
   };
   CHECK(shown(std::chrono::hours(1)).empty());
@@ -100,9 +100,9 @@ TEST_CASE("the status line shows the outermost work, once that has outlasted its
 TEST_CASE("child processes add up their progress") {
   double share = 0;
   const detail::StopSignals signals;
-  const detail::Watcher watcher({}, [&](const detail::Work* work) {
+  const HostScope host({.progress = [&](const Work* work) {
     if (work != nullptr) share = static_cast<double>(work->done()) / static_cast<double>(work->total());
-  });
+  }});
   const auto job = [](std::size_t index, const detail::ShareReport& report) {
     report(0.25);
     report(index == 0 ? 1 : 0.5);

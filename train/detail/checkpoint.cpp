@@ -1,12 +1,10 @@
 #include <headlight/train/detail/checkpoint.h>
 
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/detail/tokenizer_model.h>
 #include <headlight/data/hdf5.h>
-#include <headlight/train/detail/console.h>
 #include <headlight/train/detail/memory.h>
-#include <headlight/train/detail/mpi.h>
 #include <headlight/train/detail/settings.h>
 
 #include <fmt/format.h>
@@ -196,9 +194,9 @@ bool read_newest_good(const RunFolder& folder, const std::function<void(const fs
       problems.emplace_back(error.what());
       continue;
     }
-    if (!problems.empty() && world().rank == 0) {
-      for (const std::string& problem : problems) print_warning(problem);
-      print_warning("falling back to the last good checkpoint, " + checkpoint.path.string());
+    if (!problems.empty()) {
+      for (const std::string& problem : problems) send_warning(problem);
+      send_warning("falling back to the last good checkpoint, " + checkpoint.path.string());
     }
     return true;
   }

@@ -98,23 +98,21 @@ Index terminal_width(std::FILE* stream) {
   return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 100;
 }
 
-void print_note(const std::string& line) {
+void print_message(const Message& message) {
   erase_progress();
-  print(printable(line) + "\n");
+  print((message.kind == Message::Kind::warning ? "warning: " : "") + printable(message.text) + "\n");
 }
-
-void print_warning(const std::string& line) { print_note("warning: " + line); }
 
 void print_what_was_read(const TaskInfo& task, bool quiet) {
   for (const std::string& note : task.notes) {
-    if (!quiet) print_note(note);
+    if (!quiet) send_note(note);
   }
-  for (const std::string& warning : task.warnings) print_warning(warning);
+  for (const std::string& warning : task.warnings) send_warning(warning);
 }
 
 void warn_of_slow_blas() {
   static std::atomic<bool> warned = false;
-  if (!slow_blas_warning().empty() && !warned.exchange(true)) print_warning(slow_blas_warning());
+  if (!slow_blas_warning().empty() && !warned.exchange(true)) send_warning(slow_blas_warning());
 }
 
 std::string format_duration(double seconds) {
@@ -134,7 +132,9 @@ std::string format_count(double count) {
   return fmt::format("{:.3g}{}", count, unit);
 }
 
-Watcher::Sink status_line(std::chrono::milliseconds patience) { return StatusLine(patience); }
+std::function<void(const Work*)> status_line(std::chrono::milliseconds patience) {
+  return StatusLine(patience);
+}
 
 ProgressBar::ProgressBar(Index first_step, Index tokens_per_step)
     : first_step_(first_step), tokens_per_step_(tokens_per_step), on_terminal_(is_terminal(stderr)) {}

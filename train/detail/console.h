@@ -1,7 +1,7 @@
 // What a run prints while it works. All of it goes to stderr.
 #pragma once
 
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/train/loop.h>
 
 #include <chrono>
@@ -13,8 +13,7 @@ bool color_wanted(std::FILE* stream);  // a terminal, unless NO_COLOR is set
 Index terminal_width(std::FILE* stream);
 
 // One line, made printable. It takes the place of a line of progress.
-void print_note(const std::string& line);
-void print_warning(const std::string& line);
+void print_message(const Message& message);
 
 void print_what_was_read(const TaskInfo& task, bool quiet);  // its warnings even if quiet
 void warn_of_slow_blas();                                    // once in a process
@@ -24,7 +23,10 @@ std::string format_count(double count);       // "108k", "1.2M"
 
 // Shows the name and the progress of any work that outlasts `patience`. On a terminal that is one line, which
 // is redrawn. Elsewhere it is plain lines, which begin later and become rarer.
-Watcher::Sink status_line(std::chrono::milliseconds patience = std::chrono::milliseconds(500));
+std::function<void(const Work*)> status_line(
+    std::chrono::milliseconds patience = std::chrono::milliseconds(500));
+
+inline void show_nothing(const Work* /*work*/) {}
 
 // On a terminal, one line that is redrawn. Elsewhere, a plain line at each tenth of the run.
 class ProgressBar {

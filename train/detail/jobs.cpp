@@ -1,6 +1,6 @@
 #include <headlight/train/detail/jobs.h>
 
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/train/detail/signals.h>
 
 #include <omp.h>

@@ -1,5 +1,6 @@
 #include <headlight/train/detail/log_file.h>
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/descriptors.h>
 #include <headlight/train/detail/console.h>
 
@@ -51,7 +52,7 @@ PatternHistory read_patterns(const RunFolder& folder) {
   try {
     if (is_present(folder.patterns())) return PatternHistory::load(folder.patterns());
   } catch (const InputError& error) {
-    print_warning(std::string(error.what()) + "; going on without the earlier patterns");
+    send_warning(std::string(error.what()) + "; going on without the earlier patterns");
   }
   return {};
 }

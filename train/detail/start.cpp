@@ -1,8 +1,8 @@
 #include <headlight/train/detail/start.h>
 
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
-#include <headlight/train/detail/console.h>
 #include <headlight/train/detail/data_rules.h>
 #include <headlight/train/detail/log_file.h>
 #include <headlight/train/detail/memory.h>
@@ -20,10 +20,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-void warn_once(const std::string& line) {
-  if (world().rank == 0) print_warning(line);
-}
-
 void check_resources(const RunConfig& config) {
   config.validate();
   if (config.batch < world().size) {
@@ -35,7 +31,7 @@ void check_resources(const RunConfig& config) {
 
 bool lacks_precision(const RunConfig& config) {
   if (config.precision != Precision::bf16 || bf16_available()) return false;
-  warn_once("bf16 instructions are not available here, so training uses f32");
+  send_warning("bf16 instructions are not available here, so training uses f32");
   return true;
 }
 
@@ -70,7 +66,7 @@ Checkpoint read_source(RunConfig& config) {
         config.fork, source.model.step, config.steps));
   }
   if (source.model.run && source.model.run->optimizer != config.optimizer) {
-    warn_once("the fork has another optimizer, which starts with no state");
+    send_warning("the fork has another optimizer, which starts with no state");
     source.optimizer.clear();
   }
   return source;
@@ -87,7 +83,7 @@ bool gives_ids_new_meanings(const std::optional<Tokenizer>& tokenizer, const Loa
 // what spoke of the old one's tokens.
 Task task_for(const RunConfig& config, LoadedModel& source) {
   const bool inherits = config.tokenizer.empty() || (source.run && source.run->tokenizer == config.tokenizer);
-  if (inherits && !source.tokenizer_error.empty()) warn_once(source.tokenizer_error);
+  if (inherits && !source.tokenizer_error.empty()) send_warning(source.tokenizer_error);
   Task task = make_task(config, inherits ? source.tokenizer : std::nullopt, source.eos);
   if (!gives_ids_new_meanings(task.info().tokenizer, source)) return task;
   source.hub_settings.clear();
@@ -162,7 +158,7 @@ Start restart(const RunFolder& folder, const RunConfig& config, const std::optio
         "--overwrite",
         folder.root.string(), logged));
   }
-  warn_once(folder.root.string() + " has no checkpoint yet, so the run starts again");
+  send_warning(folder.root.string() + " has no checkpoint yet, so the run starts again");
   return start;
 }
 
@@ -187,8 +183,8 @@ void check_steps_are_left(const RunFolder& folder, Index step, const RunConfig& 
 void warn_of_lost_log(const RunFolder& folder, Index step, Index log_every) {
   const Index logged = last_logged_step(folder.log(), step);
   if (log_every > 0 && logged + log_every <= step) {
-    warn_once(fmt::format("{} has nothing from step {} to {}, so the report will have a gap",
-                          folder.log().string(), logged + 1, step));
+    send_warning(fmt::format("{} has nothing from step {} to {}, so the report will have a gap",
+                             folder.log().string(), logged + 1, step));
   }
 }
 
@@ -220,9 +216,9 @@ Start new_start(RunConfig config, const std::optional<Task>& own_task) {
   if (own_task) check_has_targets(task);
   build_model(model, config);
   if (!own_task && !config.model.causal)
-    warn_once("causal is off, so the model can see the tokens that it predicts");
+    send_warning("causal is off, so the model can see the tokens that it predicts");
   if (data_has_changed(config, model, task.info()))
-    warn_once(config.data + " has changed since the fork's parent was trained on it");
+    send_warning(config.data + " has changed since the fork's parent was trained on it");
 
   if (task.info().tokenizer) model.tokenizer = task.info().tokenizer;
   if (task.info().bos) model.bos = task.info().bos;
@@ -255,7 +251,8 @@ Start resumed_start(const RunFolder& folder, const std::optional<Task>& own_task
   lacks_precision(config);
   check_steps_are_left(folder, model.step, trained, config.steps);
   if (config.steps != trained.steps && config.decay != Decay::none && config.decay_steps == 0) {
-    warn_once(fmt::format("the learning rate now decays until step {}, not {}", config.steps, trained.steps));
+    send_warning(
+        fmt::format("the learning rate now decays until step {}, not {}", config.steps, trained.steps));
   }
   model.run = config;
   if (own_task && own_task->info().fingerprint != model.data_fingerprint) {

@@ -1,5 +1,6 @@
 #include <headlight/train/detail/sweep_grid.h>
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/fingerprint.h>
 #include <headlight/data/detail/json.h>
 #include <headlight/data/files.h>
@@ -190,7 +191,7 @@ void warn_of_dropped_values(const fs::path& folder, const Sweep& sweep) {
       if (!kept.contains(value)) dropped += (dropped.empty() ? "" : ",") + value;
     }
     if (dropped.empty()) continue;
-    print_warning(
+    send_warning(
         fmt::format("the runs with {} = {} stay, but are left out of the results; list those values "
                     "too to include them",
                     sweep.vary[i].key, excerpt(dropped)));

@@ -1,6 +1,6 @@
 #include <headlight/train/hub/hub.h>
 
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/files.h>
 #include <headlight/data/safetensors.h>
@@ -66,7 +66,7 @@ std::vector<NamedTensor> stored_tensors(const Transformer& model, const Family& 
   for (const NamedTensor& named : model.named_parameters()) parameters[named.name] = named.tensor;
   std::vector<NamedTensor> tensors;
   const std::vector<detail::HubWeight> weights = hub_weights(family, config);
-  detail::Work work("converting the weights", std::ssize(weights));
+  Work work("converting the weights", std::ssize(weights));
   for (const detail::HubWeight& weight : weights) {
     const Tensor& parameter = parameters[weight.ours];
     Tensor stored = parameter.defined() ? cast(stored_view(parameter, weight.stored, config), DType::f32)

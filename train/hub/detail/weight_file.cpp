@@ -1,6 +1,6 @@
 #include <headlight/train/hub/detail/weight_file.h>
 
-#include <headlight/autograd/detail/work.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/runtime.h>
 #include <headlight/data/text.h>
