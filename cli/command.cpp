@@ -3,7 +3,7 @@
 #include <headlight/autograd/error.h>
 #include <headlight/data/detail/letter_case.h>
 #include <headlight/inspect/detail/typed_list.h>
-#include <headlight/train/detail/parse.h>
+#include <headlight/models/detail/parse.h>
 
 namespace headlight::cli {
 

@@ -1,10 +1,10 @@
 #include "settings_flags.h"
 
 #include <headlight/autograd/host.h>
+#include <headlight/models/detail/run_folder.h>
 #include <headlight/nn/cost.h>
 #include <headlight/train/detail/console.h>
 #include <headlight/train/detail/memory.h>
-#include <headlight/train/detail/run_folder.h>
 #include <headlight/train/task.h>
 
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include <headlight/inspect/json.h>
+#include <headlight/report/json.h>
 #include <headlight/train/task.h>
 
 #include <fmt/format.h>

@@ -1,8 +1,8 @@
 #include "command.h"
 
 #include <headlight/data/text.h>
+#include <headlight/models/hub/hub.h>
 #include <headlight/train/detail/signals.h>
-#include <headlight/train/hub/hub.h>
 
 #include <iostream>
 

@@ -1,8 +1,8 @@
 #include "command.h"
 
 #include <headlight/data/text.h>
-#include <headlight/train/generate.h>
-#include <headlight/train/model_file.h>
+#include <headlight/models/generate.h>
+#include <headlight/models/model_file.h>
 
 #include <fmt/format.h>
 

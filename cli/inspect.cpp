@@ -5,7 +5,7 @@
 #include <headlight/inspect/activations.h>
 #include <headlight/inspect/detail/budget.h>
 #include <headlight/inspect/detail/typed_list.h>
-#include <headlight/inspect/json.h>
+#include <headlight/report/json.h>
 #include <headlight/train/detail/console.h>
 #include <headlight/train/detail/memory.h>
 #include <headlight/train/detail/signals.h>

@@ -1,8 +1,8 @@
 // What `inspect` and `eval` have in common.
 #pragma once
 
-#include <headlight/inspect/display.h>
-#include <headlight/train/model_file.h>
+#include <headlight/models/model_file.h>
+#include <headlight/report/display.h>
 
 #include "command.h"
 

@@ -3,10 +3,10 @@
 #include <headlight/autograd/error.h>
 #include <headlight/data/detail/descriptors.h>
 #include <headlight/data/text.h>
+#include <headlight/models/detail/platform.h>
 #include <headlight/train/detail/console.h>
-#include <headlight/train/detail/mpi.h>
-#include <headlight/train/detail/platform.h>
 #include <headlight/train/detail/signals.h>
+#include <headlight/train/mpi/detail/world.h>
 
 #include <csignal>
 #include <iostream>

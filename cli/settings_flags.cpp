@@ -1,7 +1,7 @@
 #include "settings_flags.h"
 
-#include <headlight/train/detail/settings.h>
-#include <headlight/train/model_file.h>
+#include <headlight/models/detail/settings.h>
+#include <headlight/models/model_file.h>
 #include <headlight/train/run.h>
 
 #include <fmt/format.h>

@@ -3,7 +3,7 @@
 
 #include "command.h"
 
-#include <headlight/train/config.h>
+#include <headlight/models/run_config.h>
 
 namespace headlight::cli {
 

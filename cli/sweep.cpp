@@ -2,8 +2,8 @@
 
 #include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
+#include <headlight/models/detail/run_folder.h>
 #include <headlight/train/detail/console.h>
-#include <headlight/train/detail/run_folder.h>
 #include <headlight/train/processes.h>
 #include <headlight/train/sweep.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <headlight/data/syntax.h>
-#include <headlight/train/model_file.h>
+#include <headlight/models/model_file.h>
 
 namespace headlight::cli {
 

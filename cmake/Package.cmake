@@ -14,6 +14,9 @@ foreach(folder IN LISTS library_folders)
   endforeach()
 endforeach()
 
+install(DIRECTORY compat/ DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/headlight" COMPONENT library
+        FILES_MATCHING PATTERN "*.h")
+
 set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/headlight")
 configure_file(cmake/headlight-config.cmake.in package/headlight-config.cmake @ONLY)
 write_basic_package_version_file(package/headlight-config-version.cmake COMPATIBILITY SameMajorVersion)

@@ -1,7 +1,7 @@
 # Our own warnings and sanitizers. Everything is PRIVATE, so that a consumer inherits none of it.
 function(headlight_build_settings target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF HEADLIGHT_OWN ON)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                          $<$<BOOL:${HEADLIGHT_WERROR}>:-Werror>)
   if(HEADLIGHT_SANITIZE)

@@ -1,6 +1,6 @@
 // Tests the story that the labels tell, on the model that train_induction saved.
 #include <headlight/inspect/circuit.h>
-#include <headlight/train/model_file.h>
+#include <headlight/models/model_file.h>
 
 #include <iostream>
 

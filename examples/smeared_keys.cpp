@@ -1,9 +1,9 @@
 // Smeared keys (Olsson et al. 2022) let a single layer learn induction, which otherwise takes two.
 #include <headlight/autograd/ops.h>
+#include <headlight/models/model_file.h>
 #include <headlight/nn/attention.h>
 #include <headlight/nn/check_module.h>
 #include <headlight/nn/registry.h>
-#include <headlight/train/model_file.h>
 #include <headlight/train/run.h>
 
 #include <iostream>

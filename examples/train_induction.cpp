@@ -2,9 +2,9 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/tape.h>
 #include <headlight/data/tasks.h>
+#include <headlight/models/model_file.h>
 #include <headlight/optim/adam.h>
 #include <headlight/train/head_log.h>
-#include <headlight/train/model_file.h>
 
 #include <iostream>
 

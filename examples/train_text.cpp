@@ -1,7 +1,7 @@
 // Trains a small character model on any text file, and samples from it: train_text FILE [STEPS]
 #include <headlight/data/tasks.h>
 #include <headlight/inspect/evaluate.h>
-#include <headlight/train/generate.h>
+#include <headlight/models/generate.h>
 #include <headlight/train/loop.h>
 
 #include <cmath>

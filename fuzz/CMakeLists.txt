@@ -1,5 +1,5 @@
 # fuzz_<name> for each folder of seeds. libFuzzer follows the coverage of the libraries that hold parsers.
-foreach(library data inspect train)
+foreach(library data models inspect report train)
   target_compile_options(headlight_${library} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()
 

@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include <headlight/train/config.h>
+#include <headlight/models/run_config.h>
 
 void headlight::fuzz::read(std::string_view input) {
   const RunConfig config = parse_config(input);

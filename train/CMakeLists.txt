@@ -1,4 +1,4 @@
-headlight_library(train OPTIMIZE -O1 USES nn optim data inspect
+headlight_library(train OPTIMIZE -O1 USES nn optim data models inspect report
                   PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 
 option(HEADLIGHT_MPI "Train and sweep over several processes, if MPI is found" ON)

@@ -1,7 +1,7 @@
 // Times the training step that `headlight train` runs.
 #pragma once
 
-#include <headlight/train/config.h>
+#include <headlight/models/run_config.h>
 
 namespace headlight {
 

@@ -2,7 +2,7 @@
 // these work on a live run. Any other bad line is an InputError that gives its number.
 #pragma once
 
-#include <headlight/inspect/report/report.h>
+#include <headlight/report/report.h>
 
 namespace headlight {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <headlight/inspect/analysis.h>
-#include <headlight/train/model_file.h>
+#include <headlight/models/model_file.h>
 
 namespace headlight {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <headlight/models/run_config.h>
 #include <headlight/nn/transformer.h>
 #include <headlight/optim/optimizer.h>
-#include <headlight/train/config.h>
 
 namespace headlight {
 

@@ -2,8 +2,8 @@
 
 #include <headlight/data/tasks.h>
 #include <headlight/data/text.h>
-#include <headlight/train/detail/run_folder.h>
-#include <headlight/train/hub/hub.h>
+#include <headlight/models/detail/run_folder.h>
+#include <headlight/models/hub/hub.h>
 
 namespace headlight {
 namespace {

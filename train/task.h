@@ -1,7 +1,7 @@
 // The built-in task that a run's settings name.
 #pragma once
 
-#include <headlight/train/model_file.h>
+#include <headlight/models/model_file.h>
 
 namespace headlight {
 

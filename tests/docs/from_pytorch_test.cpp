@@ -5,11 +5,11 @@
 #include <headlight/autograd/tape.h>
 #include <headlight/data/files.h>
 #include <headlight/inspect/activations.h>
-#include <headlight/inspect/report/report.h>
+#include <headlight/models/generate.h>
+#include <headlight/models/model_file.h>
 #include <headlight/nn/attention.h>
 #include <headlight/optim/adam.h>
-#include <headlight/train/generate.h>
-#include <headlight/train/model_file.h>
+#include <headlight/report/report.h>
 
 #include <map>
 #include <sstream>

@@ -1,7 +1,7 @@
 #include <headlight/inspect/activations.h>
-#include <headlight/inspect/display.h>
 #include <headlight/nn/block.h>
 #include <headlight/nn/registry.h>
+#include <headlight/report/display.h>
 
 #include <cmath>
 

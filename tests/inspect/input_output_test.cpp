@@ -2,8 +2,8 @@
 #include <headlight/data/hdf5.h>
 #include <headlight/data/tasks.h>
 #include <headlight/inspect/activations.h>
-#include <headlight/inspect/display.h>
-#include <headlight/inspect/json.h>
+#include <headlight/report/display.h>
+#include <headlight/report/json.h>
 #include <headlight/train/run.h>
 
 #include <algorithm>

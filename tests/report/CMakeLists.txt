@@ -1,1 +1,1 @@
-headlight_tests(report headlight_inspect nlohmann_json::nlohmann_json)
+headlight_tests(report headlight_report nlohmann_json::nlohmann_json)

@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 #include <headlight/data/files.h>
-#include <headlight/inspect/report/comparison.h>
-#include <headlight/inspect/report/detail/curves.h>
-#include <headlight/inspect/report/detail/page.h>
+#include <headlight/report/comparison.h>
+#include <headlight/report/detail/curves.h>
+#include <headlight/report/detail/page.h>
 
 #include <nlohmann/json.hpp>
 

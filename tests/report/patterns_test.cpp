@@ -4,7 +4,7 @@
 #include <headlight/data/hdf5.h>
 #include <headlight/data/tasks.h>
 #include <headlight/inspect/activations.h>
-#include <headlight/inspect/report/patterns.h>
+#include <headlight/report/patterns.h>
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include <headlight/train/detail/settings.h>
+#include <headlight/models/detail/settings.h>
 #include <headlight/train/log.h>
 
 #include "runs.h"

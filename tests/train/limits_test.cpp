@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <headlight/inspect/detail/budget.h>
 #include <headlight/train/detail/console.h>
-#include <headlight/train/detail/jobs.h>
 #include <headlight/train/detail/signals.h>
+#include <headlight/train/sweep/detail/jobs.h>
 #include <unistd.h>
 
 #include <csignal>

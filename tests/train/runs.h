@@ -2,7 +2,7 @@
 #pragma once
 
 #include <headlight/data/files.h>
-#include <headlight/train/model_file.h>
+#include <headlight/models/model_file.h>
 #include <headlight/train/run.h>
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include <headlight/train/detail/sweep_grid.h>
+#include <headlight/train/sweep/detail/grid.h>
 
 #include <csignal>
 

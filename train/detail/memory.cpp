@@ -6,33 +6,9 @@
 #include <headlight/nn/cost.h>
 #include <headlight/train/detail/task_analysis.h>
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace headlight::detail {
-namespace {
-
-ModelCost standard_cost(TransformerConfig model) {
-  model.attention = model.feed_forward = model.block = "";
-  model.vocab = std::max<Index>(model.vocab, 1);
-  return model_cost(model);
-}
-
-}  // namespace
-
-void require_memory(double bytes, const std::string& what, const std::string& remedy) {
-  const double available = available_bytes();
-  if (bytes > available) {
-    throw InputError(fmt::format("{} needs about {} of memory, but only {} is available; {}", what,
-                                 format_bytes(bytes), format_bytes(available), remedy));
-  }
-}
-
-void require_memory_for_weights(const TransformerConfig& model, const std::string& name) {
-  require_memory(4.0 * static_cast<double>(standard_cost(model).parameters), name,
-                 "use a smaller model or a machine with more memory");
-}
 
 double training_bytes(const RunConfig& config, int processes) {
   const ModelCost cost = standard_cost(config.model);
@@ -50,14 +26,6 @@ void check_training_memory(const RunConfig& config, int processes) {
   prepare_blas();  // so that its buffers count as used
   require_memory(training_bytes(config, processes), "training and probing this model",
                  "choose a smaller model, --batch or --context, or set --micro-batch");
-}
-
-std::string format_bytes(double bytes) {
-  for (const char* unit : {"kB", "MB", "GB"}) {
-    bytes /= 1000;
-    if (bytes < 1000) return fmt::format("{:.1f} {}", bytes, unit);
-  }
-  return fmt::format("{:.1f} TB", bytes / 1000);
 }
 
 }  // namespace headlight::detail

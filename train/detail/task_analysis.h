@@ -1,8 +1,8 @@
 // How a model is probed, given the task that it trains on.
 #pragma once
 
-#include <headlight/inspect/report/report.h>
-#include <headlight/train/config.h>
+#include <headlight/models/run_config.h>
+#include <headlight/report/report.h>
 
 namespace headlight::detail {
 

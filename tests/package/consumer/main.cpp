@@ -1,7 +1,7 @@
 // Trains, reports on and reloads a model with a layer of its own, which links every part of the library.
 #include <data/task.h>
+#include <headlight/models/model_file.h>
 #include <headlight/nn/registry.h>
-#include <headlight/train/model_file.h>
 #include <headlight/train/run.h>
 #include <nn/feed_forward.h>
 

@@ -1,0 +1,3 @@
+#pragma once
+
+#include <headlight/models/run_config.h>

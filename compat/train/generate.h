@@ -1,0 +1,3 @@
+#pragma once
+
+#include <headlight/models/generate.h>

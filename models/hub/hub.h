@@ -1,0 +1,21 @@
+// Hugging Face model folders of the GPT-2, Llama and GPT-NeoX families. Nothing here downloads anything.
+#pragma once
+
+#include <headlight/models/model_file.h>
+
+namespace headlight {
+
+// A folder is returned as it is. Anything else is looked up in the local Hugging Face cache, as
+// "owner/name" or "owner/name@revision". If it is missing, the InputError gives the download command.
+std::filesystem::path find_hub_model(const std::string& model);
+
+TransformerConfig read_hub_config(const std::filesystem::path& folder);  // needs no weights
+
+// The weights become f32. Every tensor's name and shape is checked before the model is allocated.
+LoadedModel load_hub_model(const std::filesystem::path& folder);
+
+// Writes the model in the family that has its architecture, and returns that family's name. If none has, the
+// InputError names the settings that do not fit. The folder must be new or empty.
+std::string export_hub_model(const std::filesystem::path& folder, const LoadedModel& model);
+
+}  // namespace headlight

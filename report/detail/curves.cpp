@@ -1,0 +1,84 @@
+#include <headlight/report/detail/curves.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace headlight::detail {
+namespace {
+
+// On the straight line between the curve's points, and absent beyond its ends.
+std::optional<double> value_at(const Curve& curve, double step) {
+  const auto after =
+      std::partition_point(curve.begin(), curve.end(), [&](const auto& p) { return p[0] < step; });
+  if (after == curve.end()) return std::nullopt;
+  if ((*after)[0] == step) return (*after)[1];
+  if (after == curve.begin()) return std::nullopt;
+  const auto& before = *std::prev(after);
+  return std::lerp(before[1], (*after)[1], (step - before[0]) / ((*after)[0] - before[0]));
+}
+
+}  // namespace
+
+std::set<std::size_t> thinned_indices(std::size_t count, std::size_t limit) {
+  std::set<std::size_t> kept;
+  if (count <= limit) {
+    for (std::size_t i = 0; i < count; ++i) kept.insert(i);
+    return kept;
+  }
+  const std::size_t half = limit / 2;
+  for (std::size_t i = 0; i < half; ++i) {
+    kept.insert(i * (count - 1) / (half - 1));
+    kept.insert(static_cast<std::size_t>(std::pow(count - 1, static_cast<double>(i) / half)));
+  }
+  return kept;
+}
+
+Curve thinned_loss(const std::vector<LossPoint>& losses, std::size_t limit) {
+  Curve curve;
+  std::size_t next = 0;
+  for (const std::size_t last : thinned_indices(losses.size(), limit)) {
+    double sum = 0;
+    Index count = 0;
+    for (; next <= last; ++next) {
+      if (!std::isfinite(losses[next].loss)) continue;
+      sum += losses[next].loss;
+      ++count;
+    }
+    if (count > 0) curve.push_back({static_cast<double>(losses[last].step), rounded(sum / count)});
+  }
+  return curve;
+}
+
+Spread spread_of(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return {values.front(), (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2, values.back()};
+}
+
+std::vector<std::array<double, 4>> band_of(const std::vector<Curve>& curves, std::size_t limit) {
+  std::set<double> distinct;
+  for (const Curve& curve : curves) {
+    for (const auto& point : curve) distinct.insert(point[0]);
+  }
+  const std::vector<double> steps(distinct.begin(), distinct.end());
+
+  std::vector<std::array<double, 4>> band;
+  for (const std::size_t i : thinned_indices(steps.size(), limit)) {
+    std::vector<double> values;
+    for (const Curve& curve : curves) {
+      if (const auto value = value_at(curve, steps[i])) values.push_back(*value);
+    }
+    if (values.empty()) continue;
+    const Spread spread = spread_of(std::move(values));
+    band.push_back({steps[i], rounded(spread.low), rounded(spread.median), rounded(spread.high)});
+  }
+  return band;
+}
+
+double rounded(double value) { return std::round(value * 1e4) / 1e4; }
+
+Index last_step(const TrainingHistory& history) {
+  const auto last = [](const auto& list) { return list.empty() ? 0 : list.back().step; };
+  return std::max({last(history.loss), last(history.val_loss), last(history.probes)});
+}
+
+}  // namespace headlight::detail

@@ -1,0 +1,36 @@
+// Cuts long histories down to what a chart can show.
+#pragma once
+
+#include <headlight/report/report.h>
+
+#include <array>
+#include <set>
+
+namespace headlight::detail {
+
+using Curve = std::vector<std::array<double, 2>>;  // step and value, in the order of the steps
+
+// At most `limit` of the indices below `count`, the first and last among them. Half are evenly spaced and
+// half geometrically, so that the start of a long run keeps its detail.
+std::set<std::size_t> thinned_indices(std::size_t count, std::size_t limit);
+
+// At most `limit` points, each the mean of the finite losses since the point before.
+Curve thinned_loss(const std::vector<LossPoint>& losses, std::size_t limit);
+
+// The lowest, the median and the highest of some values.
+struct Spread {
+  double low = 0;
+  double median = 0;
+  double high = 0;
+};
+Spread spread_of(std::vector<double> values);  // there must be one
+
+// Step, low, median and high over the curves that reach the step, at up to `limit` of their steps.
+std::vector<std::array<double, 4>> band_of(const std::vector<Curve>& curves, std::size_t limit);
+
+// To four decimals, which is all that a page shows and keeps its JSON short.
+double rounded(double value);
+
+Index last_step(const TrainingHistory& history);  // 0 if it is empty
+
+}  // namespace headlight::detail

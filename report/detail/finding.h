@@ -1,0 +1,20 @@
+// What was found, in plain words.
+#pragma once
+
+#include <headlight/report/detail/page.h>
+#include <headlight/report/report.h>
+
+namespace headlight::detail {
+
+// Each role once, the most telling first: induction, syntactic, the user's own, shift, duplicate and the
+// rest.
+std::vector<std::string> by_interest(std::vector<std::string> roles);
+
+std::vector<std::string> roles_held(const std::vector<HeadScores>& heads);  // by interest
+
+// The head with the highest score for a role, or null if none was scored for it.
+const HeadScores* strongest(const std::vector<HeadScores>& heads, const std::string& role);
+
+Finding describe_model(const Analysis& analysis, const ReportOptions& options);
+
+}  // namespace headlight::detail

@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+#include <headlight/report/detail/samples.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace headlight::detail {
+namespace {
+
+constexpr Index sample_period = 10;
+constexpr Index sample_length = 32;
+constexpr Index max_given_length = 256;
+constexpr double max_given_bytes = 6e6;
+constexpr std::string_view repeat_name = "repeated random tokens";
+
+std::vector<Token> start_of(const Batch& batch, Index length) {
+  std::vector<Token> tokens = batch.tokens.to_vector<Token>();
+  tokens.resize(std::min(batch.tokens.size(1), length));
+  return tokens;
+}
+
+PatternHistory given_sample(const Transformer& model, std::vector<Token> tokens) {
+  if (tokens.empty()) return {};
+  sequence_probe(model.config(), tokens);  // refuses what the model cannot read
+  const auto heads = static_cast<double>(std::max<std::size_t>(all_heads(model).size(), 1));
+  const Index room = std::min(max_given_length, static_cast<Index>(std::sqrt(max_given_bytes / heads)));
+  if (std::ssize(tokens) <= room) return {"your text", std::move(tokens)};
+  std::string name = fmt::format("your text, cut to {} of its {} tokens", room, tokens.size());
+  tokens.resize(room);
+  return {std::move(name), std::move(tokens)};
+}
+
+}  // namespace
+
+PatternHistory repeat_sample(const TransformerConfig& config, ProbeOptions options) {
+  options.sequences = 1;
+  options.periods.clear();
+  Probe probe = repeat_probe(config, options);
+  if (probe.batches.empty()) return {};
+
+  // The standard probe's longest period is the longest that the model and the tokens allow.
+  Index longest = 0;
+  for (const Batch& batch : probe.batches) longest = std::max(longest, batch.tokens.size(1) / 2);
+  options.periods = {std::min(sample_period, longest)};
+  probe = repeat_probe(config, options);
+  return {std::string(repeat_name), start_of(probe.batches.front(), sample_length)};
+}
+
+PatternHistory validation_sample(const TransformerConfig& config, const Task& task) {
+  if (task.info().validation_rows == 0) return {};
+  return {"validation data", start_of(task.validation(1), std::min(sample_length, config.context))};
+}
+
+std::vector<PatternHistory> samples_for(Transformer& model, const ReportOptions& options, Index step) {
+  std::vector<PatternHistory> samples{given_sample(model, options.tokens), options.history.patterns};
+  if (samples.back().name() != repeat_name) samples.push_back(repeat_sample(model.config(), options.probes));
+  for (PatternHistory& sample : samples) sample.record(step, model);
+  std::erase_if(samples, [](const PatternHistory& sample) { return sample.snapshots().empty(); });
+  return samples;
+}
+
+}  // namespace headlight::detail

@@ -1,0 +1,230 @@
+// Tables and pictures of single heads.
+#include <headlight/autograd/ops.h>
+#include <headlight/autograd/tape.h>
+#include <headlight/data/text.h>
+#include <headlight/inspect/detail/support.h>
+#include <headlight/report/detail/table.h>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace headlight {
+namespace {
+
+using detail::Cell;
+using detail::decimal;
+using detail::Style;
+using detail::Table;
+using detail::token_label;
+
+bool is_background(const std::string& label) { return label == "none" || label == "uniform"; }
+
+Cell label_cell(const std::string& label) {
+  return {printable(label), is_background(label) ? Style::faint : Style::accent};
+}
+
+std::string interval(const Score& score) {
+  return score.value ? fmt::format("{}-{}", decimal(score.low), decimal(score.high)) : "-";
+}
+
+std::string notes(const HeadScores& head, const Score& score) {
+  constexpr double least_copying = 0.2;  // random weights stay well below it
+  std::vector<std::string> parts;
+  if (head.label == "mixed") parts.emplace_back("mixed");
+  if (score.role == "induction" && head.copying) {
+    parts.push_back(fmt::format("{} ({})", *head.copying >= least_copying ? "copies" : "DOES NOT COPY",
+                                decimal(head.copying)));
+  }
+  if (head.sinks_only_when_idle()) {
+    parts.push_back(fmt::format("sink when idle ({})", decimal(head.idle_sink)));
+  } else if (score.role == "sink" && head.idle_sink && head.busy_sink) {
+    parts.emplace_back(std::min(*head.idle_sink, *head.busy_sink) >= detail::role_threshold
+                           ? "always a sink"
+                           : "sink on repeats");
+  }
+  if (score.probe != head.scores.front().probe) parts.push_back(printable(score.probe));
+  std::string text;
+  for (const std::string& part : parts) text += (text.empty() ? "" : ", ") + part;
+  return text;
+}
+
+std::string score_table(const std::vector<HeadScores>& heads, const DisplayOptions& options) {
+  std::vector<std::string> headings = {"head", "label"};
+  std::vector<Cell> chances = {"", {"chance", Style::faint}};
+  for (const Score& score : heads.front().scores) {
+    headings.push_back(">" + printable(score.role));
+    // Each head has its own relation, and so its own syntactic baseline.
+    chances.emplace_back(score.role == "syntactic" ? "-" : decimal(score.chance), Style::faint);
+  }
+  Table table(headings);
+  for (const HeadScores& head : heads) {
+    std::vector<Cell> row = {to_string(head.head), label_cell(head.label)};
+    for (const Score& column : heads.front().scores) {
+      const Score* score = head.find(column.role);
+      const bool marked = head.has_role(column.role) && !is_background(column.role);
+      row.emplace_back(decimal(score != nullptr ? score->value : std::nullopt),
+                       marked ? Style::accent : Style::plain);
+    }
+    table.add(row);
+  }
+  table.add(chances);
+  return table.text(options);
+}
+
+// The labelled heads by role, strongest first; empty if there are none.
+std::string evidence_table(const std::vector<HeadScores>& heads, Index most_per_role,
+                           const DisplayOptions& options) {
+  std::vector<std::string> roles = {"induction", "shift", "duplicate"};
+  for (const Score& score : heads.front().scores) {
+    if (score.role != "sink" && std::count(roles.begin(), roles.end(), score.role) == 0)
+      roles.push_back(score.role);
+  }
+  roles.emplace_back("sink");
+
+  Table table({"role", "head", ">score", ">95% interval", ">chance", ">since step", "notes"});
+  bool any = false;
+  for (const std::string& role : roles) {
+    std::vector<const HeadScores*> holders;
+    for (const HeadScores& head : heads) {
+      if (!is_background(role) && head.has_role(role) && head.find(role) != nullptr) holders.push_back(&head);
+    }
+    std::stable_sort(holders.begin(), holders.end(),
+                     [&](auto* a, auto* b) { return a->score(role) > b->score(role); });
+    for (Index i = 0; i < std::min<Index>(std::ssize(holders), most_per_role); ++i) {
+      const HeadScores& head = *holders[i];
+      const Score& score = *head.find(role);
+      table.add({i == 0 ? label_cell(role) : "",
+                 to_string(head.head),
+                 {decimal(score.value), Style::bold},
+                 interval(score),
+                 decimal(score.chance),
+                 head.emerged ? std::to_string(*head.emerged) : "",
+                 notes(head, score)});
+      any = true;
+    }
+  }
+  return any ? table.text(options) : "";
+}
+
+std::string label_counts(const std::vector<HeadScores>& heads) {
+  std::map<std::string, Index> counts;
+  for (const HeadScores& head : heads) ++counts[printable(head.label)];
+  std::string text = fmt::format("Of {} heads:", heads.size());
+  for (const auto& [label, count] : counts) text += fmt::format(" {} {},", count, label);
+  text.back() = '.';
+  return text;
+}
+
+// Attention summed over a block of keys, and averaged over a block of queries.
+double pooled(const std::vector<float>& pattern, Index length, Index query, Index key, Index size) {
+  const Index last_query = std::min(query + size, length);
+  double total = 0;
+  for (Index q = query; q < last_query; ++q) {
+    for (Index k = key; k < std::min(key + size, length); ++k) total += pattern[q * length + k];
+  }
+  return total / (last_query - query);
+}
+
+std::string top_tokens(const FactoredMatrix& circuit, Token row, const DisplayOptions& options) {
+  auto scores = matmul(slice(circuit.left, 0, row, row + 1), circuit.right).to_vector();
+  std::string text;
+  for (std::size_t i = 0; i < std::min<std::size_t>(3, scores.size()); ++i) {
+    const auto best = std::max_element(scores.begin(), scores.end());
+    text += (i == 0 ? "" : "  ") + token_label(static_cast<Token>(best - scores.begin()), options);
+    *best = std::numeric_limits<float>::lowest();
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string head_table(const std::vector<HeadScores>& heads, const DisplayOptions& options) {
+  if (heads.empty()) return "  No layer has an attn.hook_pattern, so there are no heads to score.\n";
+  if (options.rows == 0 || std::ssize(heads) <= options.rows) {
+    const std::string evidence = evidence_table(heads, std::ssize(heads), options);
+    return score_table(heads, options) + (evidence.empty() ? "" : "\n" + evidence);
+  }
+  const Index per_role = std::max<Index>(options.rows / 4, 1);
+  return evidence_table(heads, per_role, options) + "\n" +
+         detail::wrapped(
+             fmt::format("{} The strongest {} of each role are shown.", label_counts(heads), per_role),
+             options);
+}
+
+std::string head_details(const HeadScores& head, const DisplayOptions& options) {
+  Table table({"score", ">value", ">95% interval", ">chance", "probe"});
+  for (const Score& score : head.scores) {
+    const Style style = head.has_role(score.role) ? Style::accent : Style::plain;
+    table.add({{printable(score.role), style},
+               {decimal(score.value), style},
+               interval(score),
+               decimal(score.chance),
+               printable(score.probe)});
+  }
+  table.add({"idle sink", decimal(head.idle_sink), "", "", "the queries whose token is new"});
+  table.add({"busy sink", decimal(head.busy_sink), "", "", "the queries whose token has come before"});
+  if (head.copying) table.add({"copying", decimal(head.copying), "", "", "the weights"});
+
+  std::string summary = printable(head.label);
+  if (head.emerged) summary += fmt::format(" since step {}", *head.emerged);
+  if (head.sinks_only_when_idle()) summary += ", a sink when idle";
+  return detail::heading("Head " + to_string(head.head), summary, options) + table.text(options);
+}
+
+std::string heat_map(const Tensor& pattern, const std::vector<Token>& tokens, const DisplayOptions& options) {
+  const Index length = std::ssize(tokens);
+  if (length == 0 || pattern.shape() != Shape{length, length}) {
+    throw InputError(fmt::format("heat_map: {} tokens need a pattern [{}, {}], not {}", length, length,
+                                 length, to_string(pattern.shape())));
+  }
+  Index label_width = 5;
+  for (const Token token : tokens)
+    label_width = std::max(label_width, detail::columns_of(token_label(token, options)));
+  const Index room = std::max<Index>(options.width - 2 * label_width - 22, 16);
+  const Index most_cells = std::min<Index>(room, 64);
+  const Index pool = (length + most_cells - 1) / most_cells;
+  const Index cells = (length + pool - 1) / pool;
+  const Index cell_width = 2 * cells <= room ? 2 : 1;
+
+  const auto values = pattern.to_vector();
+  Table table({">", ">query", detail::position_ruler(cells, cell_width, pool), "strongest key"});
+  for (Index query = 0; query < length; query += pool) {
+    std::string line;
+    for (Index key = 0; key < length; key += pool) {
+      const std::string glyph = detail::shade(pooled(values, length, query, key, pool));
+      line += cell_width == 2 ? glyph + glyph : glyph;
+    }
+    const float* row = values.data() + query * length;
+    const Index key = std::max_element(row, row + length) - row;
+    table.add({{std::to_string(query), Style::faint},
+               token_label(tokens[query], options),
+               {line, Style::accent},
+               fmt::format("{} {}", decimal(row[key]), token_label(tokens[key], options))});
+  }
+  const std::string pooling = pool > 1 ? fmt::format(", {} to a cell", pool) : "";
+  return detail::heading("Attention", "queries down, keys across" + pooling, options) + table.text(options) +
+         "  " + detail::styled(detail::shade_legend(), Style::faint, options) + "\n";
+}
+
+std::string circuit_table(const Transformer& model, Head head, const std::vector<Token>& tokens,
+                          const DisplayOptions& options) {
+  constexpr std::size_t most_tokens = 8;
+  const NoTape no_tape;
+  const FactoredMatrix qk = full_qk_circuit(model, head);
+  const FactoredMatrix ov = full_ov_circuit(model, head);
+  Table table({"token", "as a query, prefers (QK)", "when attended to, promotes (OV)"});
+  std::vector<Token> shown;
+  for (const Token token : tokens) {
+    detail::check_token(model.config(), token);
+    if (shown.size() == most_tokens || std::count(shown.begin(), shown.end(), token) > 0) continue;
+    shown.push_back(token);
+    table.add({token_label(token, options), top_tokens(qk, token, options), top_tokens(ov, token, options)});
+  }
+  return detail::heading("Weights", "the direct paths between tokens, without positions or other layers",
+                         options) +
+         table.text(options);
+}
+
+}  // namespace headlight

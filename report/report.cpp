@@ -1,0 +1,158 @@
+// Gathers what web/report.js shows. The JSON's types are in web/types.js.
+#include <headlight/data/text.h>
+#include <headlight/report/detail/curves.h>
+#include <headlight/report/detail/finding.h>
+#include <headlight/report/detail/samples.h>
+#include <headlight/report/json.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace headlight {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::size_t max_loss_points = 500;
+constexpr std::size_t max_probe_records = 160;
+constexpr std::size_t min_probe_records = 24;
+constexpr std::size_t max_head_records = 12'000;  // probe records times heads
+
+const HeadScores* find_head(const std::vector<HeadScores>& heads, Head head) {
+  const auto found = std::find_if(heads.begin(), heads.end(), [&](const auto& h) { return h.head == head; });
+  return found == heads.end() ? nullptr : &*found;
+}
+
+// The records that are drawn: a spread of them, and those that the phase change and the slider refer to.
+std::vector<const ProbeRecord*> shown_records(const Analysis& analysis, const TrainingHistory& history) {
+  std::set<Index> needed;
+  if (const auto& change = analysis.phase_change) needed = {change->begin, change->step, change->end};
+  for (const auto& snapshot : history.patterns.snapshots()) needed.insert(snapshot.step);
+
+  const std::size_t room = max_head_records / std::max<std::size_t>(analysis.heads.size(), 1);
+  const auto spread =
+      detail::thinned_indices(history.probes.size(), std::clamp(room, min_probe_records, max_probe_records));
+  std::vector<const ProbeRecord*> records;
+  for (std::size_t i = 0; i < history.probes.size(); ++i) {
+    if (spread.contains(i) || needed.contains(history.probes[i].step)) records.push_back(&history.probes[i]);
+  }
+  return records;
+}
+
+// One head's label and scores in each record. The scores are in the order of `roles`.
+json track_json(Head head, const std::vector<const ProbeRecord*>& records,
+                const std::vector<std::string>& roles) {
+  json labels = json::array();
+  json scores(roles.size(), json::array());
+  for (const ProbeRecord* record : records) {
+    const HeadScores* then = find_head(record->heads, head);
+    labels.push_back(then != nullptr ? then->label : "none");
+    for (std::size_t i = 0; i < roles.size(); ++i) {
+      const Score* score = then != nullptr ? then->find(roles[i]) : nullptr;
+      scores[i].push_back(score != nullptr && score->value ? json(detail::rounded(*score->value)) : json());
+    }
+  }
+  return {{"labels", labels}, {"scores", scores}};
+}
+
+json history_json(const Analysis& analysis, const TrainingHistory& history,
+                  const std::vector<std::string>& roles) {
+  const auto records = shown_records(analysis, history);
+  std::vector<Index> steps;
+  detail::Curve in_context;
+  for (const ProbeRecord* record : records) {
+    steps.push_back(record->step);
+    if (const auto& score = record->in_context_score) {
+      in_context.push_back({static_cast<double>(record->step), detail::rounded(*score)});
+    }
+  }
+  json tracks = json::array();
+  for (const HeadScores& head : analysis.heads) tracks.push_back(track_json(head.head, records, roles));
+  json levels = json::array();
+  for (const LossLevel& level : history.loss_levels)
+    levels.push_back({{"name", level.name}, {"loss", level.loss}});
+
+  return {{"last_step", detail::last_step(history)},
+          {"loss", detail::thinned_loss(history.loss, max_loss_points)},
+          {"val_loss", detail::thinned_loss(history.val_loss, max_loss_points)},
+          {"loss_levels", levels},
+          {"in_context", in_context},
+          {"steps", steps},
+          {"tracks", tracks}};
+}
+
+std::string token_text(Token token, const ReportOptions& options) {
+  if (options.tokenizer != nullptr) return options.tokenizer->display(token);
+  return token == options.probes.bos ? "BOS" : std::to_string(token);
+}
+
+json sample_json(const PatternHistory& sample, const ReportOptions& options) {
+  std::vector<std::string> tokens;
+  std::vector<std::string> heads;
+  json frames = json::array();
+  for (const Token token : sample.tokens()) tokens.push_back(token_text(token, options));
+  for (const Head head : sample.heads()) heads.push_back(to_string(head));
+  for (const auto& snapshot : sample.snapshots()) {
+    frames.push_back({{"step", snapshot.step}, {"levels", detail::to_base64(snapshot.levels)}});
+  }
+  return {{"name", printable(sample.name())}, {"tokens", tokens}, {"heads", heads}, {"frames", frames}};
+}
+
+json settings_json(const Transformer& model, const std::vector<NamedText>& given) {
+  const TransformerConfig& config = model.config();
+  std::vector<NamedText> settings{
+      {"parameters", std::to_string(model.parameter_count())},
+      {"layers", std::to_string(config.layers)},
+      {"heads", std::to_string(config.heads)},
+      {"d_model", std::to_string(config.d_model)},
+      {"d_ff", std::to_string(config.d_ff)},
+      {"context", std::to_string(config.context)},
+      {"vocab", std::to_string(config.vocab)},
+      {"attention", config.attention},
+      {"feed_forward", config.feed_forward},
+      {"block", config.block},
+  };
+  settings.insert(settings.end(), given.begin(), given.end());
+
+  std::set<std::string> listed;
+  json list = json::array();
+  for (const NamedText& setting : settings) {
+    if (setting.text.empty() || !listed.insert(setting.name).second) continue;
+    list.push_back({{"name", printable(setting.name)}, {"text", printable(setting.text)}});
+  }
+  return list;
+}
+
+std::vector<std::string> scored_roles(const std::vector<HeadScores>& heads) {
+  std::vector<std::string> roles;
+  for (const HeadScores& head : heads) {
+    for (const Score& score : head.scores) roles.push_back(score.role);
+  }
+  return detail::by_interest(std::move(roles));
+}
+
+}  // namespace
+
+void write_report(const std::filesystem::path& file, Transformer& model, const Analysis& analysis,
+                  const ReportOptions& options) {
+  const auto& snapshots = options.history.patterns.snapshots();
+  const Index step = options.step.value_or(
+      std::max(detail::last_step(options.history), snapshots.empty() ? 0 : snapshots.back().step));
+  json samples = json::array();
+  for (const PatternHistory& sample : detail::samples_for(model, options, step)) {
+    samples.push_back(sample_json(sample, options));
+  }
+  const auto roles = scored_roles(analysis.heads);
+  const json data{{"analysis", json::parse(to_json(analysis))},
+                  {"roles", roles},
+                  {"step", step},
+                  {"causal", model.config().causal},
+                  {"history", history_json(analysis, options.history, roles)},
+                  {"samples", samples},
+                  {"settings", settings_json(model, options.settings)}};
+  detail::write_page(file, detail::report_page, options.title.empty() ? "A model" : options.title,
+                     detail::describe_model(analysis, options),
+                     data.dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+}  // namespace headlight

@@ -1,0 +1,45 @@
+// One HTML file, which works offline, about a model's heads and how they formed:
+//
+//   write_report("report.html", model, analyze(model));
+#pragma once
+
+#include <headlight/inspect/analysis.h>
+#include <headlight/report/patterns.h>
+
+namespace headlight {
+
+struct LossPoint {
+  Index step = 0;
+  double loss = 0;
+};
+
+// Each list is in the order of its steps, and may be empty or very long: the page thins it out.
+struct TrainingHistory {
+  std::vector<LossPoint> loss;
+  std::vector<LossPoint> val_loss;
+  std::vector<ProbeRecord> probes;
+  PatternHistory patterns;
+  std::vector<LossLevel> loss_levels;  // drawn across the loss chart
+  Index planned_steps = 0;             // if the history ends before this, the page says that it is unfinished
+};
+
+struct NamedText {
+  std::string name;
+  std::string text;
+};
+
+struct ReportOptions {
+  std::string title;  // the run's or the model's name
+  TrainingHistory history;
+  std::optional<Index> step;             // of the model, if the history goes on after it
+  const Tokenizer* tokenizer = nullptr;  // without one, tokens are shown as numbers
+  ProbeOptions probes;                   // for the repeated random tokens that patterns are shown on
+  std::vector<Token> tokens;             // a sequence of your own to show them on as well
+  std::vector<NamedText> settings;       // listed at the end, after the model's shape
+};
+
+// The page shows the parts that the analysis has. The file appears whole or not at all.
+void write_report(const std::filesystem::path& file, Transformer& model, const Analysis& analysis,
+                  const ReportOptions& options = {});
+
+}  // namespace headlight

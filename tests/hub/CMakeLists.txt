@@ -1,1 +1,0 @@
-headlight_tests(hub headlight_train nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+headlight_tests(models headlight_train nlohmann_json::nlohmann_json)

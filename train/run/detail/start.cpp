@@ -1,0 +1,266 @@
+#include <headlight/train/run/detail/start.h>
+
+#include <headlight/autograd/host.h>
+#include <headlight/autograd/ops.h>
+#include <headlight/data/text.h>
+#include <headlight/models/detail/settings.h>
+#include <headlight/train/detail/memory.h>
+#include <headlight/train/mpi/detail/world.h>
+#include <headlight/train/run/detail/data_rules.h>
+#include <headlight/train/run/detail/log_file.h>
+#include <headlight/train/task.h>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace headlight::detail {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+void check_resources(const RunConfig& config) {
+  config.validate();
+  if (config.batch < world().size) {
+    throw InputError(fmt::format("batch is {}, too few rows for {} processes; raise it or start fewer",
+                                 config.batch, world().size));
+  }
+  check_training_memory(config, world().size);
+}
+
+bool lacks_precision(const RunConfig& config) {
+  if (config.precision != Precision::bf16 || bf16_available()) return false;
+  send_warning("bf16 instructions are not available here, so training uses f32");
+  return true;
+}
+
+void take_shape(RunConfig& config, const TransformerConfig& source) {
+  if (config.window == 0 && config.model.context < source.context) config.window = config.model.context;
+  const double dropout = config.model.dropout;
+  config.model = source;
+  config.model.dropout = dropout;
+}
+
+Checkpoint read_source(RunConfig& config) {
+  if (!config.from.empty()) {
+    Checkpoint source{.model = load_model(config.from)};
+    take_shape(config, source.model.transformer->config());
+    source.model.step = 0;
+    source.model.run_folder.clear();
+    return source;
+  }
+  if (config.fork.empty()) return {};
+
+  Checkpoint source = read_fork_source(config.fork);
+  config.fork = source.file.string();
+  const Index vocab = source.model.transformer->config().vocab;
+  if (config.model.vocab != 0 && config.model.vocab != vocab) {
+    throw InputError(fmt::format("vocab is {}, but {} has {}; a fork cannot change the shapes of the weights",
+                                 config.model.vocab, config.fork, vocab));
+  }
+  config.model.vocab = vocab;
+  if (config.steps <= source.model.step) {
+    throw InputError(fmt::format(
+        "{} is at step {}, and the fork would end at step {}; raise --steps, or fork an earlier checkpoint",
+        config.fork, source.model.step, config.steps));
+  }
+  if (source.model.run && source.model.run->optimizer != config.optimizer) {
+    send_warning("the fork has another optimizer, which starts with no state");
+    source.optimizer.clear();
+  }
+  return source;
+}
+
+// A model whose own tokenizer is unknown is taken to have been given it, if that is of a pretrained kind.
+bool gives_ids_new_meanings(const std::optional<Tokenizer>& tokenizer, const LoadedModel& model) {
+  if (!tokenizer) return false;
+  return model.tokenizer ? tokenizer->to_json() != model.tokenizer->to_json()
+                         : tokenizer->kind() != Tokenizer::Kind::bpe;
+}
+
+// A model that goes on training keeps its tokenizer, unless the settings name a different one. It then loses
+// what spoke of the old one's tokens.
+Task task_for(const RunConfig& config, LoadedModel& source) {
+  const bool inherits = config.tokenizer.empty() || (source.run && source.run->tokenizer == config.tokenizer);
+  if (inherits && !source.tokenizer_error.empty()) send_warning(source.tokenizer_error);
+  Task task = make_task(config, inherits ? source.tokenizer : std::nullopt, source.eos);
+  if (!gives_ids_new_meanings(task.info().tokenizer, source)) return task;
+  source.hub_settings.clear();
+  if (source.eos.empty()) return task;
+  source.eos.clear();
+  return make_task(config, inherits ? source.tokenizer : std::nullopt);
+}
+
+void check_has_targets(const Task& task) {
+  constexpr Index rows = 64;
+  const std::vector<Token> targets = task.batch(0, 0, rows).targets.to_vector<Token>();
+  if (std::count(targets.begin(), targets.end(), ignored_target) == std::ssize(targets)) {
+    throw InputError(
+        fmt::format("the task {} set no target in {} rows, so there is nothing to learn; fill row.targets",
+                    excerpt(task.info().name), rows));
+  }
+}
+
+void fit_to_task(RunConfig& config, const TaskInfo& task, bool is_own, bool shape_is_fixed) {
+  if (is_own) config.task = task.name;
+  if (!shape_is_fixed) {
+    config.model.vocab = task.vocabulary;
+    if (is_own) config.model.context = task.context;
+  } else if (task.vocabulary > config.model.vocab) {
+    throw InputError(fmt::format("the task has {} kinds of token, but the model's vocabulary has only {}",
+                                 task.vocabulary, config.model.vocab));
+  }
+  if (is_own) config.window = task.context == config.model.context ? 0 : task.context;
+}
+
+void build_model(LoadedModel& model, const RunConfig& config) {
+  if (!model.transformer) {
+    model.transformer = std::make_unique<Transformer>(config.model, config.seed);
+  } else if (model.transformer->config() != config.model) {
+    auto changed = std::make_unique<Transformer>(config.model, config.seed);
+    try {
+      changed->load_parameters(model.transformer->named_parameters());
+    } catch (const InputError& error) {
+      throw InputError(std::string("a fork cannot change the shapes of the weights: ") + error.what());
+    }
+    model.transformer = std::move(changed);
+  }
+}
+
+void check_unchanged(const RunConfig& trained, const RunConfig& wanted) {
+  for (const Difference& difference : differences(trained, wanted)) {
+    if (may_change_on_resume(difference)) continue;
+    throw InputError(
+        fmt::format("the run was trained with {} = {}, and cannot resume with {}; to change it, start a new "
+                    "run with --fork",
+                    difference.key, excerpt(difference.first), excerpt(difference.second)));
+  }
+}
+
+bool data_has_changed(const RunConfig& config, const LoadedModel& parent, const TaskInfo& task) {
+  return !config.fork.empty() && !config.data.empty() && parent.run && parent.run->data == config.data &&
+         parent.run->tokenizer == config.tokenizer && parent.run->field == config.field &&
+         parent.run->encoding == config.encoding && parent.run->data_rules == config.data_rules &&
+         parent.data_fingerprint != task.fingerprint;
+}
+
+// A run that was killed before its first checkpoint. Any other would lose its log by starting again.
+Start restart(const RunFolder& folder, const RunConfig& config, const std::optional<Task>& own_task) {
+  if (is_present(folder.model())) {
+    throw InputError(fmt::format("{0} has no checkpoints left; to train its model further, use --from {0}",
+                                 folder.root.string()));
+  }
+  Start start = new_start(config, own_task);
+  if (const Index logged = last_logged_step(folder.log(), config.steps); logged > start.model.step) {
+    throw InputError(fmt::format(
+        "{} has a log up to step {}, but no checkpoints; put them back, or start again with --out and "
+        "--overwrite",
+        folder.root.string(), logged));
+  }
+  send_warning(folder.root.string() + " has no checkpoint yet, so the run starts again");
+  return start;
+}
+
+Index finished_step(const RunFolder& folder) {
+  try {
+    return read_model_header(folder.model()).step.value_or(0);
+  } catch (const InputError&) {
+    return 0;  // there is no model.h5 worth keeping
+  }
+}
+
+void check_steps_are_left(const RunFolder& folder, Index step, const RunConfig& trained, Index wanted) {
+  if (const Index reached = std::max(step, finished_step(folder)); wanted < reached)
+    throw InputError(fmt::format("the run is already at step {}, past --steps {}", reached, wanted));
+  if (wanted == step && trained.steps != step) {  // the last step is the one that measures the final model
+    throw InputError(fmt::format(
+        "the run stopped at step {}; give --steps {} or more, or use `headlight report` on it as it is", step,
+        step + 1));
+  }
+}
+
+void warn_of_lost_log(const RunFolder& folder, Index step, Index log_every) {
+  const Index logged = last_logged_step(folder.log(), step);
+  if (log_every > 0 && logged + log_every <= step) {
+    send_warning(fmt::format("{} has nothing from step {} to {}, so the report will have a gap",
+                             folder.log().string(), logged + 1, step));
+  }
+}
+
+}  // namespace
+
+Checkpoint read_fork_source(const fs::path& source) {
+  std::error_code ignored;
+  if (!fs::is_directory(source, ignored)) return read_checkpoint(source);
+  Checkpoint checkpoint;
+  if (!read_newest_good({source}, [&](const fs::path& file) { checkpoint = read_checkpoint(file); })) {
+    throw InputError(source.string() + " has no checkpoint to fork");
+  }
+  return checkpoint;
+}
+
+Start new_start(RunConfig config, const std::optional<Task>& own_task) {
+  config.validate();
+  make_paths_absolute(config);
+  if (lacks_precision(config)) config.precision = Precision::f32;
+  Checkpoint source = read_source(config);
+  LoadedModel& model = source.model;
+  if (!own_task) keep_rules_for_same_data(config, model);
+
+  // Once before the task, which may itself be too large to make, and again with its vocabulary.
+  if (!own_task) check_resources(config);
+  const Task task = own_task ? *own_task : task_for(config, model);
+  fit_to_task(config, task.info(), own_task.has_value(), model.transformer != nullptr);
+  check_resources(config);
+  if (own_task) check_has_targets(task);
+  build_model(model, config);
+  if (!own_task && !config.model.causal)
+    send_warning("causal is off, so the model can see the tokens that it predicts");
+  if (data_has_changed(config, model, task.info()))
+    send_warning(config.data + " has changed since the fork's parent was trained on it");
+
+  if (task.info().tokenizer) model.tokenizer = task.info().tokenizer;
+  if (task.info().bos) model.bos = task.info().bos;
+  if (model.eos.empty() && model.tokenizer) {
+    if (const std::optional<Token> end = model.tokenizer->end_of_text()) model.eos = {*end};
+  }
+  model.run = config;
+  model.data_fingerprint = task.info().fingerprint;
+  return {config, std::move(model), task, std::move(source.optimizer), {}};
+}
+
+Start resumed_start(const RunFolder& folder, const std::optional<Task>& own_task,
+                    const std::vector<SettingChange>& changes) {
+  const RunConfig stored =
+      is_present(folder.config()) ? read_config(folder.config()) : load_model_settings(folder.root.string());
+  RunConfig config = stored;
+  for (const SettingChange& change : changes) set_setting(config, change.key, change.value);
+  make_paths_absolute(config);
+
+  Checkpoint checkpoint;
+  if (!read_newest_good(folder, [&](const fs::path& file) { checkpoint = read_checkpoint(file); })) {
+    check_unchanged(stored, config);
+    return restart(folder, config, own_task);
+  }
+
+  LoadedModel& model = checkpoint.model;
+  const RunConfig trained = model.run.value_or(stored);
+  check_unchanged(trained, config);
+  check_resources(config);
+  lacks_precision(config);
+  check_steps_are_left(folder, model.step, trained, config.steps);
+  if (config.steps != trained.steps && config.decay != Decay::none && config.decay_steps == 0) {
+    send_warning(
+        fmt::format("the learning rate now decays until step {}, not {}", config.steps, trained.steps));
+  }
+  model.run = config;
+  if (own_task && own_task->info().fingerprint != model.data_fingerprint) {
+    throw InputError("the task is not the one that the run was trained on: its fingerprint has changed");
+  }
+  const Task task = own_task ? *own_task : training_task(model);
+  warn_of_lost_log(folder, model.step, trained.log_every);
+  return {config, std::move(model), task, std::move(checkpoint.optimizer), checkpoint.file};
+}
+
+}  // namespace headlight::detail

@@ -1,0 +1,174 @@
+#include <headlight/train/log.h>
+
+#include <headlight/data/detail/json.h>
+#include <headlight/models/detail/run_folder.h>
+#include <headlight/report/json.h>
+#include <headlight/train/run/detail/log_file.h>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <fstream>
+#include <sstream>
+
+namespace headlight {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr detail::JsonLimits line_limits{.bytes = 16 << 20, .values = 1'000'000, .depth = 16};
+
+// Splits a log into its finished lines.
+class LineReader {
+ public:
+  LineReader(std::istream& in, std::string source) : in_(in), source_(std::move(source)) {}
+
+  bool advance() {
+    text_.clear();
+    ++number_;
+    for (int letter = in_.rdbuf()->sbumpc(); letter != '\n'; letter = in_.rdbuf()->sbumpc()) {
+      if (letter == std::istream::traits_type::eof()) return false;
+      if (text_.size() == line_limits.bytes) refuse("it is longer than 16 MiB");
+      text_ += static_cast<char>(letter);
+    }
+    bytes_read_ += text_.size() + 1;
+    if (number_ == 1 && text_.starts_with("\xef\xbb\xbf")) text_.erase(0, 3);
+    return true;
+  }
+
+  bool is_blank() const { return text_.find_first_not_of(" \t\r") == std::string::npos; }
+  std::uint64_t bytes_read() const { return bytes_read_; }
+
+  LogLine parse() {
+    const nlohmann::json json = detail::parse_json(text_, source_, line_limits, number_);
+    if (!json.is_object()) refuse("it is not a JSON object");
+    const std::optional<Index> step = count(json, "step");
+    const std::optional<double> loss = number(json, "loss");
+    if (!step || !loss) refuse("it lacks step or loss");
+    if (*step <= last_step_) refuse(fmt::format("step {} follows step {}", *step, last_step_));
+    LogLine line{*step,
+                 *loss,
+                 number(json, "lr"),
+                 number(json, "gradient_norm"),
+                 number(json, "val_loss"),
+                 number(json, "val_accuracy"),
+                 count(json, "val_targets"),
+                 number(json, "in_context_score"),
+                 {}};
+    try {
+      if (json.contains("heads")) line.heads = heads_from_json(json["heads"].dump());
+    } catch (const InputError& error) {
+      refuse(error.what());
+    }
+    last_step_ = *step;
+    return line;
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& problem) const {
+    throw InputError(fmt::format("{}, line {}: {}", source_, number_, problem));
+  }
+
+  std::optional<double> number(const nlohmann::json& json, const char* key) const {
+    const auto found = json.find(key);
+    if (found == json.end() || found->is_null()) return std::nullopt;
+    if (!found->is_number()) refuse(fmt::format("{} is not a number", key));
+    return found->get<double>();
+  }
+
+  std::optional<Index> count(const nlohmann::json& json, const char* key) const {
+    const std::optional<double> value = number(json, key);
+    if (!value) return std::nullopt;
+    if (*value < 0 || *value > 1e15 || *value != std::floor(*value))
+      refuse(fmt::format("{} is not a count", key));
+    return static_cast<Index>(*value);
+  }
+
+  std::istream& in_;
+  std::string source_;
+  std::string text_;
+  std::size_t number_ = 0;
+  std::uint64_t bytes_read_ = 0;
+  Index last_step_ = -1;
+};
+
+void read_lines(std::istream& in, const std::string& source, const std::function<void(LogLine)>& visit) {
+  for (LineReader reader(in, source); reader.advance();) {
+    if (!reader.is_blank()) visit(reader.parse());
+  }
+}
+
+std::ifstream open_log(const fs::path& file) {
+  std::error_code ignored;
+  std::ifstream in;
+  if (fs::is_regular_file(file, ignored)) in.open(file, std::ios::binary);
+  if (!in.is_open()) throw InputError("cannot read the log " + file.string());
+  return in;
+}
+
+}  // namespace
+
+std::string to_json(const LogLine& line) {
+  std::string json = fmt::format("{{\"step\":{}", line.step);
+  const auto add = [&](const char* key, std::optional<double> value) {
+    if (value)
+      json += std::isfinite(*value) ? fmt::format(",\"{}\":{:.9g}", key, *value)
+                                    : fmt::format(",\"{}\":null", key);
+  };
+  add("loss", line.loss);
+  add("lr", line.lr);
+  add("gradient_norm", line.gradient_norm);
+  add("val_loss", line.val_loss);
+  add("val_accuracy", line.val_accuracy);
+  if (line.val_targets) json += fmt::format(",\"val_targets\":{}", *line.val_targets);
+  add("in_context_score", line.in_context_score);
+  if (line.val_loss || !line.heads.empty()) json += ",\"heads\":" + to_json(line.heads);
+  return json + '}';
+}
+
+void read_log(const fs::path& file, const std::function<void(LogLine)>& visit) {
+  std::ifstream in = open_log(file);
+  read_lines(in, file.string(), visit);
+}
+
+std::vector<LogLine> parse_log(std::string_view text) {
+  std::istringstream in{std::string(text)};
+  std::vector<LogLine> lines;
+  read_lines(in, "the log", [&](LogLine line) { lines.push_back(std::move(line)); });
+  return lines;
+}
+
+std::uint64_t detail::read_log_up_to(const fs::path& file, Index step,
+                                     const std::function<void(LogLine)>& visit) {
+  std::ifstream in = open_log(file);
+  std::uint64_t kept_bytes = 0;
+  std::optional<std::string> problem;  // it matters only if a line that is to be kept follows it
+  for (LineReader reader(in, file.string()); reader.advance();) {
+    if (reader.is_blank()) continue;
+    LogLine line;
+    try {
+      line = reader.parse();
+    } catch (const InputError& error) {
+      problem = problem.value_or(error.what());
+      continue;
+    }
+    if (line.step > step) break;
+    if (problem) throw InputError(*problem + "; mend or delete that line");
+    kept_bytes = reader.bytes_read();
+    if (visit) visit(std::move(line));
+  }
+  return kept_bytes;
+}
+
+TrainingHistory read_history(const fs::path& run_folder) {
+  const detail::RunFolder folder{run_folder};
+  detail::HistoryBuilder builder;
+  read_log(folder.log(), [&](LogLine line) { builder.add(std::move(line)); });
+  TrainingHistory history = std::move(builder).finish();
+  if (detail::is_present(folder.config())) history.planned_steps = read_config(folder.config()).steps;
+  history.patterns = detail::read_patterns(folder);
+  return history;
+}
+
+}  // namespace headlight

@@ -1,0 +1,325 @@
+#include <headlight/train/run.h>
+
+#include <headlight/autograd/host.h>
+#include <headlight/autograd/profiler.h>
+#include <headlight/data/files.h>
+#include <headlight/data/text.h>
+#include <headlight/report/display.h>
+#include <headlight/train/detail/console.h>
+#include <headlight/train/detail/signals.h>
+#include <headlight/train/detail/task_analysis.h>
+#include <headlight/train/mpi/detail/world.h>
+#include <headlight/train/run/detail/log_file.h>
+#include <headlight/train/run/detail/start.h>
+#include <headlight/train/sweep/detail/grid.h>
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace headlight {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+bool writes_files() { return detail::world().rank == 0; }
+
+// Every process opens the run and finds the same things to say.
+Host one_speaker() {
+  return writes_files() ? Host() : Host{.message = [](const Message&) {}};
+}
+
+void check_sources_survive(const RunConfig& config, const detail::RunFolder& folder) {
+  for (const std::string& name : {config.from, config.fork}) {
+    std::error_code ignored;
+    const fs::path source = fs::canonical(name, ignored);
+    for (const fs::path& place : {source, source.parent_path(), source.parent_path().parent_path()}) {
+      if (folder.is_run() && fs::equivalent(place, folder.root, ignored)) {
+        throw InputError("the run would replace the model that it starts from; choose another --out");
+      }
+    }
+  }
+}
+
+std::string what_is_kept(const std::vector<detail::CheckpointFile>& checkpoints) {
+  return checkpoints.empty() ? "there is no checkpoint yet"
+                             : "the last good checkpoint is " + checkpoints.front().path.string();
+}
+
+}  // namespace
+
+struct Run::State {
+  detail::RunFolder folder;
+  RunOptions options;
+  std::unique_ptr<detail::FolderLock> lock;
+  detail::Start start;
+  const RunConfig& config = start.config;
+  Transformer& model = *start.model.transformer;
+  TrainingStep step{model, config};
+
+  // On the process that writes, while it trains.
+  std::optional<HeadLog> log;
+  std::optional<detail::ProgressBar> bar;
+  Index checkpointed = -1;
+  bool was_cut_short = false;  // a signal stopped a probe or the analysis, which a resume does again
+
+  void load_optimizer();
+  void note(const std::string& line);
+  std::function<void(const Work*)> status_line() const {
+    return options.quiet ? detail::show_nothing : detail::status_line();
+  }
+  void unless_stopped(const std::function<void()>& work);
+  void inherit_history();
+  void complete_last_probe();
+  void begin();
+  void record(const Progress& progress);
+  void save_checkpoint();
+  void run_steps(RunResult& result);
+  void finish(RunResult& result);
+  std::vector<detail::CheckpointFile> set_aside_diverged() const;
+};
+
+void Run::State::load_optimizer() {
+  if (!start.optimizer.empty()) step.optimizer().load_state(std::exchange(start.optimizer, {}));
+}
+
+void Run::State::note(const std::string& line) {
+  if (!options.quiet) send_note(line);
+}
+
+// The loop learns of the signal by itself, together with the other processes.
+void Run::State::unless_stopped(const std::function<void()>& work) {
+  const HostScope host({.stop = detail::StopSignals::received});
+  try {
+    work();
+  } catch (const Stopped&) {
+    was_cut_short = true;
+  }
+}
+
+// A fork's log and slider begin with its parent's, so that its report tells the whole story.
+void Run::State::inherit_history() {
+  const detail::RunFolder parent{start.model.run_folder};
+  if (parent.root.empty() || !detail::is_present(parent.log())) return;
+  AtomicFile copy(folder.log());
+  detail::read_log_up_to(parent.log(), start.model.step,
+                         [&](const LogLine& line) { copy.write(to_json(line) + '\n'); });
+  copy.commit();
+  const PatternHistory patterns = detail::read_patterns(parent);
+  const auto length = static_cast<Index>(patterns.tokens().size());
+  if (length > 0 && length <= config.model.context && patterns.heads() == all_heads(model)) {
+    patterns.save(folder.patterns());
+  }
+}
+
+void Run::State::complete_last_probe() {
+  Progress progress{.step = start.model.step, .steps = config.steps};
+  const LogLine& probe = log->last_probe();
+  if (!progress.due(config.probe_every) || (probe.val_loss && probe.step == progress.step)) return;
+  std::optional<LogLine> last;
+  detail::read_log_up_to(folder.log(), progress.step, [&](LogLine line) { last = std::move(line); });
+  if (!last || last->step != progress.step) return;
+  progress.loss = last->loss;
+  progress.gradient_norm = last->gradient_norm.value_or(0);
+  progress.lr = last->lr.value_or(0);
+  unless_stopped([&] { (*log)(progress); });
+}
+
+void Run::State::begin() {
+  detail::warn_of_slow_blas();
+  if (options.announce_data) {
+    options.announce_data(start.task.info());
+  } else {
+    detail::print_what_was_read(start.task.info(), options.quiet);
+  }
+  const Index first_step = start.model.step;
+  const bool is_new = start.checkpoint.empty();
+  if (is_new && first_step > 0) inherit_history();
+  const HeadLogOptions log_options{
+      .folder = folder.root,
+      .probe_every = config.probe_every,
+      .log_every = config.log_every,
+      .roles = options.roles,
+      .tensorboard = config.tensorboard,
+      .announce = [this](const std::string& line) { note(line); },
+      .continue_after = is_new && first_step == 0 ? std::nullopt : std::optional(first_step)};
+  unless_stopped([&] { log.emplace(model, start.task, log_options); });
+  if (!log) return;
+  note(fmt::format("{}: {} parameters, {} × {} heads, steps {} to {}, in {}", config.task,
+                   detail::format_count(static_cast<double>(model.parameter_count())), config.model.layers,
+                   config.model.heads, first_step, config.steps, folder.root.string()));
+
+  if (is_new && first_step == 0) {
+    const double untrained_loss = evaluate(model, {start.task.batch(config.seed, 0, config.batch)}).loss;
+    unless_stopped([&] { (*log)({.step = 0, .steps = config.steps, .loss = untrained_loss}); });
+  }
+  if (!is_new) complete_last_probe();
+  checkpointed = is_new ? -1 : first_step;
+  save_checkpoint();
+  if (!options.quiet) bar.emplace(first_step, config.batch * config.row_length());
+}
+
+void Run::State::record(const Progress& progress) {
+  start.model.step = progress.step;
+  std::optional<Profiler> aside;  // takes the probes' ops, so that the profile is of training alone
+  if (options.profile) aside.emplace();
+  for (const Callback& callback : options.callbacks) callback(progress);
+  if (!log) return;
+  unless_stopped([&] { (*log)(progress); });
+  if (progress.due(config.checkpoint_every)) save_checkpoint();
+  if (bar) bar->update(progress);
+}
+
+// The log reaches the disk first, so a checkpoint is never ahead of it.
+void Run::State::save_checkpoint() {
+  if (!log || checkpointed == start.model.step) return;
+  if (const std::optional<std::string> name = detail::first_non_finite(model))
+    throw NonFiniteError(*name + " is no longer finite");
+  log->save();
+  detail::make_folder(folder.checkpoint_folder());
+  start.checkpoint = folder.checkpoint(start.model.step);
+  detail::write_model_file(start.checkpoint, model, start.model, &step.optimizer());
+  checkpointed = start.model.step;
+  detail::prune_checkpoints(folder, config.keep_checkpoints);
+}
+
+void Run::State::run_steps(RunResult& result) {
+  std::optional<Profiler> profiler;
+  if (options.profile) profiler.emplace();
+  result.step = headlight::train(
+      step, start.task,
+      {.first_step = start.model.step,
+       .callbacks = {[this](const Progress& progress) { record(progress); }},
+       .stop = [] { return detail::all_sum(detail::StopSignals::received() ? 1.0 : 0.0) > 0; }});
+  result.finished = result.step == config.steps && !was_cut_short;
+  if (profiler) result.profile = profiler->table();
+  bar.reset();
+  save_checkpoint();
+}
+
+void Run::State::finish(RunResult& result) {
+  if (!log) return;
+  // An earlier step's report would make the run look finished.
+  if (!detail::is_finished(folder, config.steps)) fs::remove(folder.report());
+  detail::write_model_file(folder.model(), model, start.model);
+  result.last_probe = log->last_probe();
+  unless_stopped([&] {
+    result.analysis = log->write_report(folder.report(), {.settings = detail::listed_settings(config)});
+  });
+  result.finished = !was_cut_short;
+}
+
+// A checkpoint whose very next step is not finite is no place to go back to. Returns the others.
+std::vector<detail::CheckpointFile> Run::State::set_aside_diverged() const {
+  std::vector<detail::CheckpointFile> kept = folder.checkpoints();
+  if (kept.size() > 1 && kept.front().step == start.model.step) {
+    if (writes_files()) fs::rename(kept.front().path, kept.front().path.string() + detail::diverged_suffix);
+    kept.erase(kept.begin());
+  }
+  return kept;
+}
+
+Run::Run(const fs::path& folder, const RunConfig& config, RunOptions options) {
+  if (folder.empty()) throw InputError("a run needs a folder");
+  const HostScope host(one_speaker());
+  const detail::RunFolder place{folder};
+  const bool overwrite = options.overwrite;
+  if (writes_files()) place.check_free(overwrite);
+  check_sources_survive(config, place);
+  detail::Start start = detail::new_start(config, options.task);
+  state_.reset(new State{place, std::move(options), nullptr, std::move(start)});
+  state_->load_optimizer();
+
+  if (writes_files()) {
+    state_->lock = std::make_unique<detail::FolderLock>(folder);
+    place.check_free(overwrite);  // another process may have come and gone meanwhile
+    if (place.is_run()) place.remove_run();
+    write_file(place.config(), to_json(state_->config));
+  }
+  detail::barrier();
+}
+
+Run Run::resume(const fs::path& folder, RunOptions options, const std::vector<SettingChange>& changes) {
+  const HostScope host(one_speaker());
+  const detail::RunFolder place{folder};
+  if (!place.is_run()) {
+    throw InputError(folder.string() + " holds no run to resume; start one there with --out");
+  }
+  auto lock = writes_files() ? std::make_unique<detail::FolderLock>(folder) : nullptr;
+  detail::barrier();
+  detail::Start start = detail::resumed_start(place, options.task, changes);
+  Run run(std::unique_ptr<State>(new State{place, std::move(options), std::move(lock), std::move(start)}));
+  run.state_->load_optimizer();
+
+  const Index step = run.state_->start.model.step;
+  if (detail::all_sum(static_cast<double>(step)) != static_cast<double>(step * detail::world().size)) {
+    throw Error("the processes see different checkpoints; they all need the same " + folder.string());
+  }
+  if (writes_files()) {
+    write_file(place.config(), to_json(run.config()));
+    for (const detail::CheckpointFile& damaged : place.checkpoints()) {
+      if (damaged.step > step) fs::rename(damaged.path, damaged.path.string() + detail::damaged_suffix);
+    }
+  }
+  return run;
+}
+
+Run::Run(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Run::Run(Run&&) noexcept = default;
+Run::~Run() = default;
+
+const RunConfig& Run::config() const { return state_->config; }
+const Task& Run::task() const { return state_->start.task; }
+Transformer& Run::model() const { return state_->model; }
+
+RunResult Run::train() {
+  State& state = *state_;
+  const detail::StopSignals signals;
+  const HostScope host(
+      {.message = detail::print_message, .progress = state.status_line(), .stop = [] { return false; }});
+  state.was_cut_short = false;
+  RunResult result;
+  try {
+    if (writes_files()) state.begin();
+    state.run_steps(result);
+    if (result.finished) state.finish(result);
+  } catch (const NonFiniteError& error) {
+    state.bar.reset();
+    throw NonFiniteError(fmt::format("training stopped after step {}: {}; {}. Try a lower --lr",
+                                     state.start.model.step, error.what(),
+                                     what_is_kept(state.set_aside_diverged())));
+  } catch (const InputError&) {
+    state.bar.reset();
+    throw;
+  } catch (const Error& error) {
+    state.bar.reset();
+    throw Error(fmt::format("{}; {}. Once that is mended, continue with --resume {}", error.what(),
+                            what_is_kept(state.folder.checkpoints()), state.folder.root.string()));
+  }
+  detail::barrier();  // a process that left now could end the job while rank 0 still writes
+  return result;
+}
+
+RunConfig fork_config(const fs::path& checkpoint) {
+  const detail::Checkpoint source = detail::read_fork_source(checkpoint);
+  RunConfig config = source.model.run.value_or(RunConfig());
+  config.from.clear();
+  config.fork = source.file.string();
+  return config;
+}
+
+std::string to_text(const RunResult& result, bool color) {
+  std::string text = head_table(result.analysis.heads, {.color = color});
+  const std::optional<Circuit>& circuit = result.analysis.circuit;
+  if (circuit && !circuit->stages.empty()) text += "\n" + circuit->sentence + "\n";
+  for (const std::string& sentence : result.analysis.skipped) text += "\n" + printable(sentence) + "\n";
+  const LogLine& probe = result.last_probe;
+  if (probe.val_loss && probe.val_accuracy) {
+    text += fmt::format("\nstep {}: validation loss {:.4f}, accuracy {:.3f}, on {} tokens\n", probe.step,
+                        *probe.val_loss, *probe.val_accuracy, probe.val_targets.value_or(0));
+  }
+  return text;
+}
+
+}  // namespace headlight

@@ -1,0 +1,250 @@
+#include <headlight/train/sweep.h>
+
+#include <headlight/autograd/host.h>
+#include <headlight/data/files.h>
+#include <headlight/data/text.h>
+#include <headlight/models/detail/settings.h>
+#include <headlight/train/detail/console.h>
+#include <headlight/train/detail/memory.h>
+#include <headlight/train/detail/signals.h>
+#include <headlight/train/mpi/detail/world.h>
+#include <headlight/train/run/detail/start.h>
+#include <headlight/train/sweep/detail/grid.h>
+#include <headlight/train/sweep/detail/jobs.h>
+#include <headlight/train/task.h>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace headlight {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::GridPoint;
+
+// A mistake that every run shares is the sweep's bad input, and is refused before anything is written.
+void check_some_run_can_start(const std::vector<GridPoint>& grid, const RunOptions& options) {
+  std::optional<std::string> first_problem;
+  for (const GridPoint& point : grid) {
+    try {
+      point.config.validate();
+      const bool starts_afresh = point.config.from.empty() && point.config.fork.empty();
+      if (starts_afresh) detail::check_training_memory(point.config);
+      if (starts_afresh && !options.task) make_task(point.config);
+      return;
+    } catch (const InputError& error) {
+      first_problem = first_problem.value_or(error.what());
+    }
+  }
+  throw InputError(first_problem.value_or(""));
+}
+
+// By the tokenizer that the model stored, which a new start might read differently.
+bool still_has_its_data(const fs::path& model_file) {
+  try {
+    training_task(detail::read_model_file(model_file));
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+// A run that is already in a point's folder is taken over, so it must be the one that the point would start.
+void check_same_run(const detail::RunFolder& run, const GridPoint& point, const RunOptions& options) {
+  const std::vector<detail::CheckpointFile> checkpoints = run.checkpoints();
+  if (checkpoints.empty() && !detail::is_present(run.model())) return;
+  const detail::Alone alone;
+  const fs::path file = checkpoints.empty() ? run.model() : checkpoints.back().path;
+  detail::ModelHeader found;
+  std::optional<detail::Start> wanted;
+  try {
+    found = detail::read_model_header(file);
+    wanted = detail::new_start(point.config, options.task);
+  } catch (const InputError&) {
+    return;  // whatever still matters of that, the run itself reports
+  }
+  for (const detail::Difference& difference : detail::differences(found.config, wanted->config)) {
+    if (detail::may_change_on_resume(difference)) continue;
+    throw InputError(fmt::format("{} holds another run, with {} = {}; move it away, or choose another --out",
+                                 run.root.string(), difference.key, excerpt(difference.first)));
+  }
+  const bool same_data =
+      found.data_fingerprint == wanted->model.data_fingerprint || (!options.task && still_has_its_data(file));
+  if (!same_data) {
+    throw InputError(run.root.string() +
+                     " was trained on data that has changed since; restore it, or choose another --out");
+  }
+}
+
+int jobs_that_fit(const std::vector<GridPoint>& grid, int wanted) {
+  const double available = detail::available_bytes();
+  double fitting = wanted;
+  for (const GridPoint& point : grid) {
+    try {
+      point.config.validate();
+      const double share = available / detail::training_bytes(point.config);
+      if (share >= 1) fitting = std::min(fitting, share);
+    } catch (const InputError&) {
+      continue;  // it fails as a run
+    }
+  }
+  return static_cast<int>(fitting);
+}
+
+// The runs that say what they read: one for each way of reading data.
+std::set<std::string> first_readers(const std::vector<GridPoint>& points) {
+  std::set<std::vector<std::string>> readings;
+  std::set<std::string> names;
+  for (const GridPoint& point : points) {
+    const RunConfig& run = point.config;
+    if (readings.insert({run.data, run.field, run.encoding, run.tokenizer, run.from}).second)
+      names.insert(point.name);
+  }
+  return names;
+}
+
+// A sweep goes on by the rules that it began with.
+Sweep with_stored_rules(Sweep sweep, const fs::path& folder) {
+  if (!detail::is_present(detail::sweep_file(folder))) return sweep;
+  const Sweep earlier = read_sweep(folder);
+  sweep.base.data_rules = earlier.base.data_rules;
+  sweep.inherits_dropout = earlier.inherits_dropout;
+  return sweep;
+}
+
+class Runner {
+ public:
+  Runner(fs::path folder, RunOptions options, const std::vector<GridPoint>& points)
+      : folder_(std::move(folder)),
+        options_(std::move(options)),
+        quiet_(std::exchange(options_.quiet, true)),
+        announcers_(first_readers(points)) {}
+
+  // False if the run failed, which its error.txt then explains.
+  bool train(const GridPoint& point, const detail::ShareReport& report) const {
+    const detail::RunFolder run{folder_ / point.name};
+    // The sweep shows the progress of all its runs together.
+    const HostScope silent({.progress = detail::show_nothing, .stop = [] { return false; }});
+    RunOptions options = options_;
+    if (!options.announce_data) {
+      options.announce_data = [&](const TaskInfo& task) {
+        if (announcers_.contains(point.name)) detail::print_what_was_read(task, quiet_);
+      };
+    }
+    options.callbacks.emplace_back([&](const Progress& progress) {
+      report(static_cast<double>(progress.step) / static_cast<double>(progress.steps));
+    });
+    try {
+      fs::remove(failure_file(run));
+      if (run.is_run()) {
+        Run::resume(run.root, options, {{"steps", std::to_string(point.config.steps)}}).train();
+      } else {
+        Run(run.root, point.config, options).train();
+      }
+      return true;
+    } catch (const std::exception& error) {
+      record_failure(run, error.what());
+      return false;
+    }
+  }
+
+  void announce(const GridPoint& point, const std::string& death, std::size_t count) {
+    const detail::RunFolder run{folder_ / point.name};
+    if (!death.empty() && !detail::is_present(failure_file(run))) record_failure(run, death);
+    ++ended_;
+    if (!quiet_ && detail::is_finished(run, point.config.steps)) {
+      send_note(fmt::format("{} finished ({} of {})", point.name, ended_, count));
+    }
+  }
+
+ private:
+  static void record_failure(const detail::RunFolder& run, const std::string& message) {
+    send_warning(detail::name_of(run.root) + " failed: " + message);
+    try {
+      detail::make_folder(run.root);
+      write_file(failure_file(run), message + '\n');
+    } catch (const Error& error) {
+      send_warning(error.what());
+    }
+  }
+
+  fs::path folder_;
+  RunOptions options_;
+  bool quiet_;
+  std::set<std::string> announcers_;
+  std::size_t ended_ = 0;
+};
+
+void run_side_by_side(Runner& runner, const std::vector<GridPoint>& points, int jobs) {
+  const int threads_each = std::max(threads() / jobs, 1);
+  detail::run_in_children(
+      points.size(), jobs,
+      [&](std::size_t i, const detail::ShareReport& report) {
+        set_threads(threads_each);
+        return runner.train(points[i], report);
+      },
+      [&](std::size_t i, const std::string& death) { runner.announce(points[i], death, points.size()); });
+}
+
+// MPI forbids forking on some networks, so each of its processes trains its share in turn.
+void run_share(Runner& runner, const std::vector<GridPoint>& points, detail::World world) {
+  const detail::Alone alone;
+  std::vector<GridPoint> share;
+  for (std::size_t i = world.rank; i < points.size(); i += world.size) share.push_back(points[i]);
+  detail::run_in_turn(
+      share.size(),
+      [&](std::size_t i, const detail::ShareReport& report) { return runner.train(share[i], report); },
+      [&](std::size_t i, const std::string& death) { runner.announce(share[i], death, share.size()); });
+}
+
+}  // namespace
+
+SweepResult run_sweep(const fs::path& folder, const Sweep& sweep, const SweepOptions& options) {
+  if (options.jobs < 0) throw InputError(fmt::format("jobs is {}; it must be at least 0", options.jobs));
+  const Sweep anchored = with_stored_rules(detail::with_absolute_paths(sweep), folder);
+  const std::vector<GridPoint> grid = detail::expand(anchored);
+  check_some_run_can_start(grid, options.run);
+
+  const detail::World world = detail::world();
+  std::optional<detail::FolderLock> lock;
+  if (world.rank == 0) {
+    detail::check_same_sweep(folder, anchored);
+    for (const GridPoint& point : grid) check_same_run({folder / point.name}, point, options.run);
+    lock.emplace(folder);
+    detail::warn_of_dropped_values(folder, anchored);
+    detail::write_sweep(folder, anchored);
+  }
+  std::vector<GridPoint> pending;
+  for (const GridPoint& point : grid) {
+    const bool finished = world.rank == 0 && detail::is_finished({folder / point.name}, point.config.steps);
+    if (detail::all_sum(finished ? 1.0 : 0.0) == 0) pending.push_back(point);
+  }
+  if (world.rank == 0 && !options.run.quiet) {
+    send_note(
+        fmt::format("{} runs, {} of them still to do, in {}", grid.size(), pending.size(), folder.string()));
+  }
+
+  const detail::StopSignals signals;
+  const HostScope host(
+      {.message = detail::print_message,
+       .progress = world.rank == 0 && !options.run.quiet ? detail::status_line() : detail::show_nothing,
+       .stop = [] { return false; }});
+  detail::warn_of_slow_blas();
+  Runner runner(folder, options.run, pending);
+  if (world.size > 1) {
+    run_share(runner, pending, world);
+  } else if (!pending.empty()) {
+    const int wanted =
+        std::min(options.jobs > 0 ? options.jobs : threads(), static_cast<int>(pending.size()));
+    run_side_by_side(runner, pending, jobs_that_fit(pending, wanted));
+  }
+  detail::barrier();
+  SweepResult result = world.rank == 0 ? detail::summarize(folder, grid) : SweepResult();
+  detail::barrier();
+  return result;
+}
+
+}  // namespace headlight
