@@ -1,7 +1,7 @@
 #include "settings_flags.h"
 
-#include <headlight/models/detail/settings.h>
 #include <headlight/models/model_file.h>
+#include <headlight/models/settings.h>
 #include <headlight/train/run.h>
 
 #include <fmt/format.h>
@@ -11,10 +11,9 @@
 namespace headlight::cli {
 namespace {
 
-using detail::Setting;
-
 const char* heading(Setting::Group group) {
-  constexpr std::array headings = {"Model", "Data", "Starting point", "Training", "Optimizer", "Records"};
+  constexpr std::array headings = {"Model",     "Data",    "Starting point",    "Training",
+                                   "Optimizer", "Records", "This program's own"};
   return headings.at(static_cast<std::size_t>(group));
 }
 
@@ -27,7 +26,7 @@ std::string flag_name(std::string key) {
 void check_shape_is_kept(const RunConfig& config, const std::vector<SettingChange>& changes) {
   RunConfig source = config;
   source.model = load_model_settings(config.from).model;
-  for (const detail::Difference& difference : detail::differences(source, config)) {
+  for (const Difference& difference : differences(source, config)) {
     const auto sets_it = [&](const SettingChange& change) { return change.key == difference.key; };
     const bool is_shorter_row = difference.key == "context" && config.model.context < source.model.context;
     if (difference.key != "dropout" && !is_shorter_row &&
@@ -53,7 +52,7 @@ void SettingsFlags::declare(Flags& flags, Scope scope) {
   flags.add("--config FILE", file_,
             "A JSON file of settings, such as a run's config.json; flags override it");
   RunConfig defaults;
-  for (const Setting& setting : detail::settings_of(defaults)) {
+  for (const Setting& setting : settings_of(defaults)) {
     const bool affects_size = setting.group == Setting::Group::model ||
                               setting.group == Setting::Group::data || setting.key == "batch" ||
                               setting.key == "micro_batch" || setting.key == "optimizer";
@@ -63,7 +62,7 @@ void SettingsFlags::declare(Flags& flags, Scope scope) {
       if (adds_up && !given(key).empty()) value.insert(0, given(key) + ",");
       std::erase_if(changes_, [&](const SettingChange& earlier) { return earlier.key == key; });
       RunConfig scratch;
-      detail::find_setting(detail::settings_of(scratch), key).set(value);
+      find_setting(settings_of(scratch), key).set(value);
       changes_.push_back({key, value});
     };
     const bool takes_value = setting.kind != Setting::Kind::boolean;
@@ -116,7 +115,7 @@ RunConfig SettingsFlags::config() const {
 
 RunConfig SettingsFlags::config(const RunConfig& base) const {
   RunConfig config = file_.empty() ? base : read_config(file_, base);
-  detail::apply_changes(config, changes_);
+  apply_changes(config, changes_);
   if (!config.from.empty()) check_shape_is_kept(config, changes_);
   return config;
 }

@@ -4,6 +4,7 @@
 #include <headlight/data/detail/fingerprint.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -17,7 +18,7 @@ constexpr std::uint64_t validation_stream = 0x76616C6964;
 // Checks what a task wrote, folds the mask into the targets, and turns `answerable` into the answers.
 void finish_row(const TaskInfo& info, Sequence row) {
   for (Index i = 0; i < info.context; ++i) {
-    if (!row.mask[i]) row.targets[i] = ignored_target;
+    if (!row.mask[i] || !row.present[i]) row.targets[i] = ignored_target;
     const bool bad_token = row.tokens[i] < 0 || row.tokens[i] >= info.vocabulary;
     if (bad_token || row.targets[i] < ignored_target || row.targets[i] >= info.vocabulary) {
       throw InputError(fmt::format(
@@ -35,6 +36,12 @@ Batch make_batch(const TaskInfo& info, Index rows, Index first_row, Fill fill) {
   }
   const Shape shape{rows, info.context};
   Batch batch{empty(shape, DType::i32), empty(shape, DType::i32), empty(shape, DType::i32)};
+  Tensor padding = empty(shape, DType::i32);
+  for (const ExtraTensor& extra : info.extras) {
+    Shape sizes{rows};
+    for (const Index size : extra.shape) sizes.push_back(size);
+    batch.extras.push_back({extra.name, zeros(sizes, extra.dtype)});
+  }
   Tensor mask = empty({info.context}, DType::i32);
   for (Index i = 0; i < rows; ++i) {
     const auto part = [&](Tensor& tensor, Index index, Token initial) {
@@ -43,10 +50,16 @@ Batch make_batch(const TaskInfo& info, Index rows, Index first_row, Fill fill) {
       std::fill(values.begin(), values.end(), initial);
       return values;
     };
-    const Sequence row{part(batch.tokens, i, 0), part(batch.targets, i, ignored_target), part(mask, 0, 1),
-                       part(batch.answers, i, 1)};
+    const Sequence row{part(batch.tokens, i, 0),
+                       part(batch.targets, i, ignored_target),
+                       part(mask, 0, 1),
+                       part(batch.answers, i, 1),
+                       part(padding, i, 1),
+                       &batch,
+                       i};
     fill(first_row + i, row);
     finish_row(info, row);
+    if (std::find(row.present.begin(), row.present.end(), 0) != row.present.end()) batch.padding = padding;
   }
   return batch;
 }
@@ -71,6 +84,33 @@ void validate(const TaskInfo& info) {
 }
 
 }  // namespace
+
+Tensor Batch::extra(std::string_view name) const {
+  std::vector<std::string_view> names;
+  for (const NamedTensor& each : extras) {
+    if (each.name == name) return each.tensor;
+    names.push_back(each.name);
+  }
+  throw InputError(
+      fmt::format("the batch has no tensor named \"{}\", only [{}]; declare it in TaskInfo::extras", name,
+                  fmt::join(names, ", ")));
+}
+
+Batch slice_rows(const Batch& batch, Index begin, Index end) {
+  const auto cut = [&](std::string_view name, const Tensor& all) {
+    if (!all.defined()) return all;
+    if (all.rank() == 0 || all.size(0) != batch.tokens.size(0)) {
+      throw InputError(fmt::format("the batch has {} rows, but its \"{}\" is {}; the rows must come first",
+                                   batch.tokens.size(0), name, to_string(all.shape())));
+    }
+    return slice(all, 0, begin, end);
+  };
+  Batch rows{cut("tokens", batch.tokens), cut("targets", batch.targets), cut("answers", batch.answers),
+             cut("padding", batch.padding)};
+  for (const NamedTensor& extra : batch.extras)
+    rows.extras.push_back({extra.name, cut(extra.name, extra.tensor)});
+  return rows;
+}
 
 struct Task::State {
   TaskInfo info;

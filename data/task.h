@@ -8,11 +8,24 @@
 
 namespace headlight {
 
-// All are i32 [row, position].
+// The first four are i32 [row, position].
 struct Batch {
   Tensor tokens;
   Tensor targets;  // what the loss counts; ignored_target elsewhere
   Tensor answers;  // what accuracy counts: the targets, less those that the task marks as mere guesses
+  Tensor padding;  // 0 where there is no token; undefined if no row is padded
+  std::vector<NamedTensor> extras;  // anything else that an objective or a model reads, as [row, ...]
+
+  Tensor extra(std::string_view name) const;  // an unknown name throws, listing the valid ones
+};
+
+Batch slice_rows(const Batch& batch, Index begin, Index end);  // views
+
+// A tensor that each row of a task has beside its tokens.
+struct ExtraTensor {
+  std::string name;
+  Shape shape;  // of one row's
+  DType dtype = DType::f32;
 };
 
 // One row for a task to fill. Each span has `context` elements.
@@ -21,6 +34,18 @@ struct Sequence {
   std::span<Token> targets;      // targets[i] is predicted from tokens[0 ... i]; ignored_target at first
   std::span<std::int32_t> mask;  // true at first; false leaves a position out of loss and accuracy
   std::span<std::int32_t> answerable;  // true at first; false leaves it out of accuracy alone
+  std::span<std::int32_t>
+      present;  // true at first; false makes a position padding, which nothing sees or counts
+  const Batch* batch = nullptr;  // with `index`, where the row lies
+  Index index = 0;
+
+  // This row's part of one of TaskInfo::extras, 0 at first. T is float, double or std::int32_t.
+  template <class T>
+  std::span<T> extra(std::string_view name) const {
+    Tensor all = batch->extra(name);
+    const Index width = all.count() / all.size(0);
+    return all.mutable_values<T>().subspan(index * width, width);
+  }
 };
 
 // The validation loss of a known strategy, to compare a model's with.
@@ -41,6 +66,7 @@ struct TaskInfo {
   std::vector<ParsedSequence> parses;  // held-out rows with gold dependencies, each within the context
   std::vector<std::string> notes;      // for the start of a run: what was read and passed over, and how
   std::vector<std::string> warnings;   // what the user may have meant otherwise
+  std::vector<ExtraTensor> extras;
 };
 
 // A source of batches. It has no state: a batch depends only on the seed, the step and its size, so that any

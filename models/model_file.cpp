@@ -1,7 +1,8 @@
 #include <headlight/models/model_file.h>
 
-#include <headlight/models/detail/checkpoint.h>
-#include <headlight/models/detail/settings.h>
+#include <headlight/autograd/host.h>
+#include <headlight/models/detail/format.h>
+#include <headlight/models/detail/stored_model.h>
 #include <headlight/models/hub/hub.h>
 
 namespace headlight {
@@ -36,7 +37,7 @@ bool read_own(const std::string& model, const std::function<void(const fs::path&
     throw;
   } catch (const InputError& error) {
     if (checkpoints.empty()) throw;
-    throw InputError(error.what() + ("; `headlight train --resume " + model + "` writes it again"));
+    throw error.within("", "; `" + spelled_command("train", {{"resume", model}}) + "` writes it again");
   }
   if (!detail::read_newest_good(folder, read))
     throw InputError("the run in " + model + " has no model.h5 and no checkpoint yet");
@@ -45,10 +46,24 @@ bool read_own(const std::string& model, const std::function<void(const fs::path&
 
 }  // namespace
 
+SequenceLayer& LoadedModel::module() const { return transformer ? *transformer : *own; }
+
+const TransformerConfig& LoadedModel::config() const {
+  return transformer ? transformer->config() : own_config;
+}
+
+Transformer& LoadedModel::require_transformer(const std::string& purpose) const {
+  if (transformer) return *transformer;
+  throw InputError(purpose + " needs a Transformer, and this model has the architecture \"" +
+                       own_config.architecture + "\"",
+                   "architecture");
+}
+
 const Tokenizer& LoadedModel::require_tokenizer() const {
   if (tokenizer) return *tokenizer;
   throw InputError(tokenizer_error.empty()
-                       ? "this model has no tokenizer, so it takes no text; give token ids with --tokens"
+                       ? "this model has no tokenizer, so it takes no text; give token ids with " +
+                             spelled("tokens")
                        : tokenizer_error);
 }
 
@@ -56,7 +71,7 @@ LoadedModel load_model(const std::string& model) {
   LoadedModel loaded;
   if (!read_own(model, [&](const fs::path& file) { loaded = detail::read_model_file(file); }))
     loaded = load_hub_model(find_hub_model(model));
-  if (const std::optional<std::string> name = detail::first_non_finite(*loaded.transformer))
+  if (const std::optional<std::string> name = detail::first_non_finite(loaded.module()))
     throw InputError(model + " is damaged or has diverged: " + *name + " is not finite");
   return loaded;
 }
@@ -78,7 +93,17 @@ RunConfig fine_tune_config(const std::string& model) {
 
 void save_model(const fs::path& file, const Transformer& model, const std::optional<Tokenizer>& tokenizer,
                 std::optional<Token> bos) {
-  detail::write_model_file(file, model, {.tokenizer = tokenizer, .bos = bos});
+  detail::write_model_file(file, model, model.config(), {.tokenizer = tokenizer, .bos = bos});
+}
+
+void save_model(const fs::path& file, const SequenceLayer& model, const TransformerConfig& config,
+                const std::optional<Tokenizer>& tokenizer, std::optional<Token> bos) {
+  if (config.architecture.empty() && dynamic_cast<const Transformer*>(&model) == nullptr) {
+    throw InputError(
+        "nothing could load this model; call register_architecture, and set config.architecture to that name",
+        "architecture");
+  }
+  detail::write_model_file(file, model, config, {.tokenizer = tokenizer, .bos = bos});
 }
 
 }  // namespace headlight

@@ -10,7 +10,7 @@
 namespace headlight {
 
 struct LoadedModel {
-  std::unique_ptr<Transformer> transformer;  // in evaluation mode
+  std::unique_ptr<Transformer> transformer;  // in evaluation mode; null if the model is of another class
   std::optional<Tokenizer> tokenizer;
   std::optional<Token> bos;     // the token that starts a sequence, if there is one
   std::vector<Token> eos;       // the tokens that end a text
@@ -26,6 +26,13 @@ struct LoadedModel {
   // model that this one is or descends from. Empty if there is none.
   std::string hub_settings;
 
+  // A registered architecture that is no Transformer.
+  std::unique_ptr<SequenceLayer> own;
+  TransformerConfig own_config;
+
+  SequenceLayer& module() const;  // whichever of the two there is
+  const TransformerConfig& config() const;
+  Transformer& require_transformer(const std::string& purpose) const;  // as in "export"; or an InputError
   const Tokenizer& require_tokenizer() const;  // or an InputError that says why there is none
 };
 
@@ -42,6 +49,11 @@ RunConfig fine_tune_config(const std::string& model);
 // The file appears whole or not at all.
 void save_model(const std::filesystem::path& file, const Transformer& model,
                 const std::optional<Tokenizer>& tokenizer = std::nullopt,
+                std::optional<Token> bos = std::nullopt);
+
+// For a registered architecture, which `config` names.
+void save_model(const std::filesystem::path& file, const SequenceLayer& model,
+                const TransformerConfig& config, const std::optional<Tokenizer>& tokenizer = std::nullopt,
                 std::optional<Token> bos = std::nullopt);
 
 }  // namespace headlight

@@ -3,18 +3,21 @@
 #include <headlight/data/detail/json.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
-#include <headlight/models/detail/settings.h>
+#include <headlight/models/detail/format.h>
+#include <headlight/models/settings.h>
 #include <headlight/nn/detail/ranges.h>
+#include <headlight/nn/own_settings.h>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+
 namespace headlight {
 namespace {
 
 using detail::check_range;
-using detail::Setting;
 
 constexpr detail::JsonLimits config_limits{.bytes = 1 << 20, .values = 10'000, .depth = 8};
 constexpr Index max_steps = 2'000'000'000;  // optimizers count their steps in 32 bits
@@ -22,6 +25,7 @@ constexpr Index max_batch = 1 << 24;
 // JSON holds only Unicode, but a file's name is any bytes. Such a "data" is stored with "data_bytes" beside
 // it.
 constexpr std::string_view bytes_suffix = "_bytes";
+constexpr std::string_view own_settings_key = "own_settings";
 
 void check_not_negative(const char* key, double value) {
   detail::check_number(key, value, value >= 0, "at least 0");
@@ -31,10 +35,43 @@ void check_share(const char* key, double value) {
   detail::check_number(key, value, value >= 0 && value < 1, "at least 0 and below 1");
 }
 
+// These have an object of their own, so that a program which does not declare them still keeps them.
+std::string write_own_settings(TransformerConfig model) {
+  fill_own_settings(model);
+  if (model.own_settings.empty()) return "";
+  nlohmann::json object;
+  for (const auto& [key, value] : model.own_settings) {
+    const std::string* const text = std::get_if<std::string>(&value);
+    const double* const real = std::get_if<double>(&value);
+    if (!is_utf8(key) || (text != nullptr && !is_utf8(*text)) || (real != nullptr && !std::isfinite(*real)))
+      throw InputError(excerpt(key) + " cannot be stored; give it a finite number or UTF-8 text", key);
+    std::visit([&, &name = key](const auto& held) { object[name] = held; }, value);
+  }
+  return fmt::format(",\n  \"{}\": {}", own_settings_key, object.dump());
+}
+
+void read_own_settings(const nlohmann::json& object, TransformerConfig& model) {
+  if (!object.is_object()) throw InputError("expected an object, such as {\"experts\": 4}");
+  for (const auto& [key, value] : object.items()) {
+    SettingValue& held = model.own_settings[key];
+    if (value.is_boolean()) {
+      held = value.get<bool>();
+    } else if (value.is_number_integer() && (!value.is_number_unsigned() || value.get<Index>() >= 0)) {
+      held = value.get<Index>();
+    } else if (value.is_number()) {
+      held = value.get<double>();
+    } else if (value.is_string()) {
+      held = value.get<std::string>();
+    } else {
+      throw InputError(excerpt(key) + " should be a number, text, true or false", key);
+    }
+  }
+}
+
 std::string write_settings(RunConfig config, bool model_only) {
   std::string json = fmt::format("{{\n  \"format_version\": {}", format_version);
-  for (const Setting& setting : detail::settings_of(config)) {
-    if (model_only && setting.group != Setting::Group::model) continue;
+  for (const Setting& setting : settings_of(config)) {
+    if (model_only ? setting.group != Setting::Group::model : setting.group == Setting::Group::own) continue;
     const bool quoted = setting.kind == Setting::Kind::text;
     json += fmt::format(",\n  \"{}\": {}", setting.key,
                         quoted ? nlohmann::json(to_valid_utf8(setting.get())).dump() : setting.get());
@@ -43,7 +80,7 @@ std::string write_settings(RunConfig config, bool model_only) {
       json += fmt::format(",\n  \"{}{}\": [{}]", setting.key, bytes_suffix, fmt::join(bytes, ", "));
     }
   }
-  return json + "\n}\n";
+  return json + write_own_settings(config.model) + "\n}\n";
 }
 
 // The value as it would be typed after a flag.
@@ -86,13 +123,18 @@ RunConfig read_settings(std::string_view text, const std::string& source, RunCon
   }
   // What a run stored has a format_version. It keeps the reading that it was trained with.
   if (json.contains("format_version") && detail::json_member(json, "task") == "text") config.data_rules = 1;
-  const std::vector<Setting> settings = detail::settings_of(config);
+  const std::vector<Setting> settings = settings_of(config);
   for (const auto& [key, value] : json.items()) {  // sorted, so a setting comes before its bytes
     if (key == "format_version") continue;
     std::string place = source;
     try {
+      if (key == own_settings_key) {
+        place += ": " + key;
+        read_own_settings(value, config.model);
+        continue;
+      }
       const std::string suffix(key.ends_with(bytes_suffix) ? bytes_suffix : "");
-      const Setting& setting = detail::find_setting(settings, key.substr(0, key.size() - suffix.size()));
+      const Setting& setting = find_setting(settings, key.substr(0, key.size() - suffix.size()));
       place += ": " + setting.key + suffix;
       if (suffix.empty()) {
         setting.set(as_text(value, setting.kind));
@@ -100,7 +142,7 @@ RunConfig read_settings(std::string_view text, const std::string& source, RunCon
         restore_bytes(setting, value);
       }
     } catch (const InputError& error) {
-      throw InputError(place + ": " + error.what());
+      throw InputError(place + ": " + error.what(), error.setting().empty() ? key : error.setting());
     }
   }
   return config;
@@ -140,22 +182,32 @@ void RunConfig::validate() const {
   check_share("momentum", momentum);
   check_share("decay_start", decay_start);
   check_share("validation_share", validation_share);
-  if (validation_share == 0) throw InputError("validation_share is 0; the heads are probed on held-out data");
+  if (validation_share == 0)
+    throw InputError("validation_share is 0; the heads are probed on held-out data", "validation_share");
   if (!from.empty() && !fork.empty())
-    throw InputError("a run starts either with from or with fork, not both");
+    throw InputError("a run starts either with from or with fork, not both", "fork");
 }
 
 void set_setting(RunConfig& config, std::string_view key, std::string_view value) {
-  const std::vector<Setting> settings = detail::settings_of(config);
-  const Setting& setting = detail::find_setting(settings, key);
+  const std::vector<Setting> settings = settings_of(config);
+  const Setting& setting = find_setting(settings, key);
   try {
     setting.set(value);
   } catch (const InputError& error) {
-    throw InputError(setting.key + ": " + error.what());
+    throw InputError(setting.key + ": " + error.what(), setting.key);
   }
 }
 
 std::string to_json(const RunConfig& config) { return write_settings(config, false); }
+
+void detail::check_format_version(std::int64_t version, const std::string& source) {
+  if (version > format_version) {
+    throw UnusableModelError(
+        fmt::format("{} has format_version {}, but Headlight {} reads only up to {}; upgrade Headlight",
+                    source, version, headlight::version(), format_version));
+  }
+  if (version < 1) throw InputError(fmt::format("{} has the invalid format_version {}", source, version));
+}
 
 std::string detail::model_to_json(const TransformerConfig& model) {
   return write_settings({.model = model}, true);

@@ -28,7 +28,7 @@ struct RunConfig {
 
   std::string from;    // a model whose weights the run starts with, at step 0
   std::string fork;    // a checkpoint that the run continues, with its optimizer, from its step
-  std::string freeze;  // heads whose weights stay as they are, as in "0.2,1.3"
+  std::string freeze;  // heads, modules or parameters whose weights stay as they are, as in "0.2,embed"
   std::string ablate;  // heads whose output is zero throughout
 
   std::uint64_t seed = 0;

@@ -4,6 +4,7 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/random.h>
 #include <headlight/autograd/tape.h>
+#include <headlight/autograd/terms.h>
 
 #include <fmt/format.h>
 
@@ -68,6 +69,7 @@ class Checker {
 
   Tensor output(Module& module, const Tensor& input, std::uint64_t seed = 0) const {
     const RandomScope same_dropout(seed);
+    const LossTerms unused;
     return forward_(module, input);
   }
 
@@ -75,7 +77,10 @@ class Checker {
     Tensor input = clone(input_);
     if (input.dtype() != DType::i32) input.set_requires_grad();
     Tape tape;
-    const Tensor result = output(*module_, input);
+    const RandomScope same_dropout(0);
+    const LossTerms terms;  // a parameter may learn from them alone
+    const Tensor given = forward_(*module_, input);
+    const Tensor result = terms.added_to(given);
     const std::vector<Tensor> leaves = tape.leaves();
     // The extra leaf keeps the loss on the tape even when the module cuts every path.
     const Tensor loss = result + zeros({}, result.dtype()).set_requires_grad();
@@ -146,12 +151,12 @@ class Checker {
   void check_reload() {
     const std::unique_ptr<Module> loaded = make_();
     loaded->load_parameters(module_->named_parameters());
+    loaded->load_buffers(module_->named_buffers());
     loaded->eval();
     if (!differs(output(*module_, input_), output(*loaded, input_))) return;
     report(Kind::changed_by_reload,
            "saving and loading changes the output: the module holds random or changing values that are not "
-           "parameters. Register them with add_parameter, and call set_requires_grad(false) if they should "
-           "not learn");
+           "saved. Register them with add_parameter, or with add_buffer if they should not learn");
   }
 
   void check_gradients() {

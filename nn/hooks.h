@@ -25,11 +25,28 @@ class [[nodiscard]] Hook {
   std::shared_ptr<detail::AttachedHook> attached_;
 };
 
+// What the axes of a hook point's value mean. Axis 0 is the batch, and -1 marks an axis that it lacks.
+struct HookAxes {
+  int position = 1;  // in a pattern, the query's
+  int head = -1;
+  int key = -1;
+
+  static constexpr HookAxes stream() { return {}; }                            // [batch, position, ...]
+  static constexpr HookAxes per_head() { return {.position = 1, .head = 2}; }  // [batch, position, head, ...]
+  static constexpr HookAxes pattern() {
+    return {.position = 2, .head = 1, .key = 3};
+  }  // [batch, head, query, key]
+};
+
 // A named place in a forward pass: x = hook_point(x). Editors run first, in the order they were attached, so
 // observers see the value that flows on.
 class HookPoint {
  public:
+  HookPoint() = default;
+  explicit HookPoint(HookAxes axes) : axes_(axes) {}
+
   Tensor operator()(const Tensor& value) const;
+  const HookAxes& axes() const { return axes_; }
 
   Hook observe(Observer observer);
   Hook edit(Editor editor);
@@ -43,6 +60,7 @@ class HookPoint {
  private:
   Hook attach(detail::AttachedHook hook);
   std::vector<std::weak_ptr<detail::AttachedHook>> hooks_;
+  HookAxes axes_;
 };
 
 }  // namespace headlight

@@ -1,10 +1,13 @@
 #include <headlight/autograd/detail/named.h>
 #include <headlight/autograd/detail/state.h>
 #include <headlight/autograd/ops.h>
+#include <headlight/autograd/terms.h>
 #include <headlight/nn/module.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <unordered_set>
 
 namespace headlight {
@@ -12,9 +15,16 @@ namespace {
 
 [[noreturn]] void unknown_name(const char* kind, std::string_view name,
                                const std::vector<std::string>& valid) {
-  std::string list;
-  for (const std::string& each : valid) list += (list.empty() ? "" : ", ") + each;
-  throw InputError(fmt::format("there is no {} named \"{}\"; the valid ones are: {}", kind, name, list));
+  throw InputError(
+      fmt::format("there is no {} named \"{}\"; the valid ones are: {}", kind, name, fmt::join(valid, ", ")));
+}
+
+HookAxes standard_axes(std::string_view name) {
+  if (name == "hook_pattern" || name == "hook_attn_scores") return HookAxes::pattern();
+  constexpr std::array per_head = {"hook_q",     "hook_k", "hook_v",     "hook_rot_q",
+                                   "hook_rot_k", "hook_z", "hook_result"};
+  const bool has_heads = std::find(per_head.begin(), per_head.end(), name) != per_head.end();
+  return has_heads ? HookAxes::per_head() : HookAxes::stream();
 }
 
 }  // namespace
@@ -58,9 +68,37 @@ Tensor Module::add_parameter(std::string name, Tensor initial) {
   return add_member({.name = std::move(name), .parameter = initial.set_requires_grad()}).parameter;
 }
 
-HookPoint& Module::add_hook_point(std::string name) {
-  return *add_member({.name = std::move(name), .hook_point = std::make_unique<HookPoint>()}).hook_point;
+Tensor Module::add_parameter(std::string name, Tensor initial, ParameterKind kind) {
+  if (kind == ParameterKind::matrix && initial.rank() < 2) {
+    throw InputError(
+        fmt::format("the parameter \"{}\" has the shape {}, so it is no matrix; declare it a gain", name,
+                    to_string(initial.shape())));
+  }
+  Tensor parameter = add_parameter(std::move(name), std::move(initial));
+  set_parameter_kind(parameter, kind);
+  return parameter;
 }
+
+Tensor Module::add_buffer(std::string name, const Tensor& initial) {
+  return add_member({.name = std::move(name), .buffer = clone(detach(initial))}).buffer;
+}
+
+HookPoint& Module::add_hook_point(std::string name, HookAxes axes) {
+  return *add_member({.name = std::move(name), .hook_point = std::make_unique<HookPoint>(axes)}).hook_point;
+}
+
+HookPoint& Module::add_hook_point(std::string name) {
+  const HookAxes axes = standard_axes(std::string_view(name).substr(name.rfind('.') + 1));
+  return add_hook_point(std::move(name), axes);
+}
+
+// An analysis may take gradients in evaluation mode, and has no use for the terms.
+void Module::add_loss(std::string_view name, const Tensor& term) const {
+  if (training_ || LossTerms::collecting()) headlight::add_loss(name, term);
+}
+
+void Module::log_value(std::string_view name, const Tensor& value) { headlight::log_value(name, value); }
+void Module::log_value(std::string_view name, double value) { headlight::log_value(name, value); }
 
 Module& Module::adopt(std::string name, std::unique_ptr<Module> child) {
   if (!child) throw InputError(fmt::format("the child module \"{}\" is null", name));
@@ -101,6 +139,26 @@ Index Module::parameter_count() const {
 
 void Module::load_parameters(const std::vector<NamedTensor>& values) {
   detail::load_named(named_parameters(), values, "parameter");
+}
+
+std::vector<NamedTensor> Module::named_buffers() const {
+  std::vector<NamedTensor> found;
+  visit([&](const std::string& name, const Member& member) {
+    if (member.buffer.defined()) found.push_back({name, member.buffer});
+  });
+  return found;
+}
+
+void Module::load_buffers(const std::vector<NamedTensor>& values) {
+  detail::load_named(named_buffers(), values, "buffer");
+}
+
+std::vector<std::string> Module::module_names() const {
+  std::vector<std::string> names;
+  visit([&](const std::string& name, const Member& member) {
+    if (member.child) names.push_back(name);
+  });
+  return names;
 }
 
 Module* Module::find(std::string_view name) const {
@@ -161,8 +219,27 @@ void Module::zero_grad() {
 
 void Module::convert(DType dtype) {
   if (dtype == DType::i32) throw InputError("parameters must be f32 or f64");
-  for (const Tensor& each : parameters()) {
-    if (each.dtype() != dtype) detail::replace_contents(each, cast(detach(each), dtype));
+  visit([&](const std::string& /*name*/, const Member& member) {
+    for (const Tensor& each : {member.parameter, member.buffer}) {
+      if (detail::is_float(each) && each.dtype() != dtype)
+        detail::replace_contents(each, cast(detach(each), dtype));
+    }
+  });
+}
+
+EvalScope::EvalScope(Module& module) { pause(module); }
+
+EvalScope::~EvalScope() {
+  for (Module* const module : paused_) module->training_ = true;
+}
+
+void EvalScope::pause(Module& module) {
+  if (module.training_) {
+    paused_.push_back(&module);
+    module.training_ = false;
+  }
+  for (const Module::Member& member : module.members_) {
+    if (member.child) pause(*member.child);
   }
 }
 

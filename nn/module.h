@@ -1,5 +1,6 @@
 #pragma once
 
+#include <headlight/autograd/parameter_kind.h>
 #include <headlight/autograd/tensor.h>
 #include <headlight/nn/hooks.h>
 
@@ -7,8 +8,8 @@
 
 namespace headlight {
 
-// Owns named parameters, children and hook points. Dotted names such as "blocks.0.attn.hook_z" reach into
-// the children, for checkpoints and hooks alike. A subclass registers its members as it declares them:
+// Owns named parameters, buffers, children and hook points. Dotted names such as "blocks.0.attn.hook_z" reach
+// into the children, for checkpoints and hooks alike. A subclass registers its members as it declares them:
 //
 //   Tensor gain = add_parameter("gain", ones({8}));
 //   Linear& up = add<Linear>("up", 8, 32);
@@ -29,7 +30,12 @@ class Module {
   // Copies the values in. Names and shapes must match exactly; if they do not, nothing changes.
   void load_parameters(const std::vector<NamedTensor>& values);
 
-  Module* find(std::string_view name) const;  // a descendant, or null
+  // Tensors that are saved with the model but that no optimizer changes, such as running counts.
+  std::vector<NamedTensor> named_buffers() const;
+  void load_buffers(const std::vector<NamedTensor>& values);
+
+  Module* find(std::string_view name) const;      // a descendant, or null
+  std::vector<std::string> module_names() const;  // of the descendants, parents first
 
   std::vector<std::string> hook_names() const;
   bool has_hook(std::string_view name) const;
@@ -44,11 +50,21 @@ class Module {
 
   void freeze(bool frozen = true);  // frozen parameters get no gradient, so optimizers skip them
   void zero_grad();
-  void convert(DType dtype);  // every parameter, in place
+  void convert(DType dtype);  // every parameter and floating-point buffer, in place
 
  protected:
   Tensor add_parameter(std::string name, Tensor initial);  // add the same handle twice to tie it
-  HookPoint& add_hook_point(std::string name);
+  Tensor add_parameter(std::string name, Tensor initial, ParameterKind kind);
+  Tensor add_buffer(std::string name, const Tensor& initial);  // change it with assign()
+
+  HookPoint& add_hook_point(std::string name, HookAxes axes);
+  HookPoint& add_hook_point(
+      std::string name);  // with the axes of the standard point of that name, or a stream's
+
+  // For forward(), as autograd/terms.h describes them. A term is a mean over the rows of the input.
+  void add_loss(std::string_view name, const Tensor& term) const;
+  static void log_value(std::string_view name, const Tensor& value);
+  static void log_value(std::string_view name, double value);
 
   template <std::derived_from<Module> M>
   M& add(const std::string& name, std::unique_ptr<M> child) {
@@ -61,9 +77,12 @@ class Module {
   }
 
  private:
-  struct Member {  // exactly one of the three
+  friend class EvalScope;
+
+  struct Member {  // exactly one of the four
     std::string name;
     Tensor parameter;
+    Tensor buffer;
     std::unique_ptr<Module> child;
     std::unique_ptr<HookPoint> hook_point;
   };
@@ -102,17 +121,17 @@ class SequenceLayer : public Module {
   virtual Tensor forward(const Tensor& x, const AttentionInputs& inputs) = 0;
 };
 
-// Puts a module in evaluation mode, and back as it was.
+// Puts a module in evaluation mode, and then each of its parts back as it was.
 class EvalScope {
  public:
-  explicit EvalScope(Module& module) : module_(module), was_training_(module.training()) { module.eval(); }
-  ~EvalScope() { module_.train(was_training_); }
+  explicit EvalScope(Module& module);
+  ~EvalScope();
   EvalScope(const EvalScope&) = delete;
   EvalScope& operator=(const EvalScope&) = delete;
 
  private:
-  Module& module_;
-  bool was_training_;
+  void pause(Module& module);
+  std::vector<Module*> paused_;
 };
 
 }  // namespace headlight

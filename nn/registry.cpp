@@ -1,25 +1,34 @@
+#include <headlight/autograd/random.h>
 #include <headlight/nn/attention.h>
 #include <headlight/nn/block.h>
 #include <headlight/nn/feed_forward.h>
 #include <headlight/nn/registry.h>
+#include <headlight/nn/transformer.h>
 
 #include <fmt/format.h>
 
-#include <map>
+#include <algorithm>
 #include <mutex>
 
 namespace headlight {
 namespace {
 
 using detail::LayerFactory;
-using detail::LayerKind;
+using detail::LayerPlace;
+
+struct Registration {
+  LayerPlace place;
+  std::string name;
+  LayerFactory factory;
+};
 
 struct Registry {
   std::mutex mutex;
-  std::map<std::pair<LayerKind, std::string>, LayerFactory> factories = {
-      {{LayerKind::attention, ""}, detail::construct<MultiHeadAttention>},
-      {{LayerKind::feed_forward, ""}, detail::construct<FeedForward>},
-      {{LayerKind::block, ""}, detail::construct<Block>},
+  std::vector<Registration> entries = {
+      // the newest counts
+      {&TransformerConfig::attention, "", detail::construct<MultiHeadAttention>},
+      {&TransformerConfig::feed_forward, "", detail::construct<FeedForward>},
+      {&TransformerConfig::block, "", detail::construct<Block>},
   };
 };
 
@@ -28,41 +37,78 @@ Registry& registry() {
   return instance;
 }
 
-LayerFactory find_factory(LayerKind kind, const char* setting, const std::string& name) {
+LayerFactory find_factory(LayerPlace place, const char* setting, const std::string& name) {
   const std::lock_guard lock(registry().mutex);
-  const auto entry = registry().factories.find({kind, name});
-  if (entry != registry().factories.end()) return entry->second;
+  const std::vector<Registration>& entries = registry().entries;
+  const auto entry = std::find_if(entries.rbegin(), entries.rend(), [&](const Registration& each) {
+    return each.place == place && each.name == name;
+  });
+  if (entry != entries.rend()) return entry->factory;
   throw InputError(
-      fmt::format("this program lacks the {0} layer \"{1}\"; use the program that defines it, and call "
+      fmt::format("this program lacks the {0}{2} \"{1}\"; use the program that defines it, and call "
                   "register_{0}<YourClass>(\"{1}\") before building or loading the model",
-                  setting, name));
+                  setting, name, place == &TransformerConfig::architecture ? "" : " layer"),
+      setting);
 }
 
 // The register_ functions have checked the base class.
 template <class Base>
-std::unique_ptr<Base> as(std::unique_ptr<Module> module) {
+std::unique_ptr<Base> make_registered(LayerPlace place, const char* setting, const TransformerConfig& config,
+                                      Index layer) {
+  std::unique_ptr<Module> module = find_factory(place, setting, config.*place)(config, layer);
+  if (!module)
+    throw InputError(
+        fmt::format("the function registered as the {} \"{}\" returned null", setting, config.*place),
+        setting);
   return std::unique_ptr<Base>(static_cast<Base*>(module.release()));
 }
 
+template <class Base, class... Inputs>
+class FunctionLayer : public Base {
+ public:
+  explicit FunctionLayer(std::function<Tensor(const Inputs&...)> function) : function_(std::move(function)) {}
+  Tensor forward(const Inputs&... inputs) override { return function_(inputs...); }
+
+ private:
+  std::function<Tensor(const Inputs&...)> function_;
+};
+
 }  // namespace
 
-void detail::register_layer(LayerKind kind, const std::string& name, LayerFactory factory) {
+void detail::register_layer(LayerPlace place, const std::string& name, LayerFactory factory,
+                            const std::vector<OwnSetting>& settings) {
   if (name.empty())
     throw InputError("a registered layer needs a name: the empty one means the standard layer");
+  declare_settings(settings, place, name);
   const std::lock_guard lock(registry().mutex);
-  registry().factories[{kind, name}] = factory;
+  registry().entries.push_back({place, name, std::move(factory)});
+}
+
+std::unique_ptr<Layer> detail::layer_of(std::function<Tensor(const Tensor&)> forward) {
+  return std::make_unique<FunctionLayer<Layer, Tensor>>(std::move(forward));
+}
+
+std::unique_ptr<SequenceLayer> detail::layer_of(
+    std::function<Tensor(const Tensor&, const AttentionInputs&)> forward) {
+  return std::make_unique<FunctionLayer<SequenceLayer, Tensor, AttentionInputs>>(std::move(forward));
 }
 
 std::unique_ptr<SequenceLayer> make_attention(const TransformerConfig& config, Index layer) {
-  return as<SequenceLayer>(find_factory(LayerKind::attention, "attention", config.attention)(config, layer));
+  return make_registered<SequenceLayer>(&TransformerConfig::attention, "attention", config, layer);
 }
 
 std::unique_ptr<Layer> make_feed_forward(const TransformerConfig& config, Index layer) {
-  return as<Layer>(find_factory(LayerKind::feed_forward, "feed_forward", config.feed_forward)(config, layer));
+  return make_registered<Layer>(&TransformerConfig::feed_forward, "feed_forward", config, layer);
 }
 
 std::unique_ptr<SequenceLayer> make_block(const TransformerConfig& config, Index layer) {
-  return as<SequenceLayer>(find_factory(LayerKind::block, "block", config.block)(config, layer));
+  return make_registered<SequenceLayer>(&TransformerConfig::block, "block", config, layer);
+}
+
+std::unique_ptr<SequenceLayer> make_architecture(const TransformerConfig& config, std::uint64_t seed) {
+  if (config.architecture.empty()) return std::make_unique<Transformer>(config, seed);
+  const RandomScope initial_weights(seed);
+  return make_registered<SequenceLayer>(&TransformerConfig::architecture, "architecture", config, 0);
 }
 
 }  // namespace headlight

@@ -2,6 +2,7 @@
 #include <headlight/autograd/kernels/products.h>
 #include <headlight/autograd/kernels/update.h>
 #include <headlight/autograd/ops.h>
+#include <headlight/autograd/parameter_kind.h>
 #include <headlight/autograd/runtime.h>
 #include <headlight/autograd/tape.h>
 #include <headlight/optim/detail/settings.h>
@@ -16,9 +17,9 @@ namespace {
 std::vector<ParameterGroup> matrices_first(const std::vector<Tensor>& matrices, const MuonOptions& options,
                                            std::vector<ParameterGroup> rest) {
   for (const Tensor& matrix : matrices) {
-    if (matrix.rank() != 2)
+    if (matrix.rank() != 2 && (matrix.rank() < 2 || parameter_kind(matrix) != ParameterKind::matrix))
       throw InputError("Muon: expected matrices, got the shape " + to_string(matrix.shape()) +
-                       "; put it with the rest");
+                       "; put it with the rest, or declare a stack of them as ParameterKind::matrix");
   }
   rest.insert(rest.begin(), {matrices, options.lr, options.weight_decay});
   return rest;
@@ -76,12 +77,18 @@ void Muon::update(std::span<Slot* const> slots, double lr_factor, double gradien
     Tensor& velocity = slot.buffers[0].tensor;
     const Tensor gradient = slot.parameter.grad() * gradient_scale;
     velocity.assign(velocity * options_.momentum + gradient);
-    const Tensor direction = orthogonalize(gradient + velocity * options_.momentum, options_.iterations);
+    const Shape stack{-1, gradient.size(-2), gradient.size(-1)};
+    const Tensor momenta = reshape(gradient + velocity * options_.momentum, stack);
+    const Tensor weights = reshape(slot.parameter, stack);
 
     const double lr = slot.lr * lr_factor;
-    const double aspect = static_cast<double>(direction.size(0)) / static_cast<double>(direction.size(1));
-    slot.parameter.assign(slot.parameter * (1 - lr * slot.weight_decay) -
-                          direction * (lr * std::sqrt(std::max(aspect, 1.0))));
+    const double aspect = static_cast<double>(stack[1]) / static_cast<double>(stack[2]);
+    for (Index i = 0; i < weights.size(0); ++i) {
+      const Tensor direction = orthogonalize(select(momenta, 0, i), options_.iterations);
+      Tensor matrix = select(weights, 0, i);
+      matrix.assign(matrix * (1 - lr * slot.weight_decay) -
+                    direction * (lr * std::sqrt(std::max(aspect, 1.0))));
+    }
   });
 }
 

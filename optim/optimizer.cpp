@@ -39,8 +39,11 @@ void detail::expect_setting(const char* name, double value, double below) {
 
 std::vector<ParameterGroup> decay_matrices_only(const std::vector<Tensor>& parameters) {
   std::vector<ParameterGroup> groups = {{}, {.weight_decay = 0}};
-  for (const Tensor& parameter : parameters)
-    groups[parameter.rank() >= 2 ? 0 : 1].parameters.push_back(parameter);
+  for (const Tensor& parameter : parameters) {
+    const ParameterKind kind = parameter_kind(parameter);
+    const bool decays = kind == ParameterKind::by_rank ? parameter.rank() >= 2 : kind != ParameterKind::gain;
+    groups[decays ? 0 : 1].parameters.push_back(parameter);
+  }
   return groups;
 }
 
@@ -87,6 +90,19 @@ double Optimizer::step(const StepOptions& options) {
   }
   update(active, options.lr_factor, options.max_norm > 0 ? clipping_scale(norm, options.max_norm) : 1);
   return norm;
+}
+
+void Optimizer::adjust(const ParameterGroup& group) {
+  detail::expect_setting("the learning rate", group.lr.value_or(0));
+  detail::expect_setting("the weight decay", group.weight_decay.value_or(0));
+  for (const Tensor& parameter : group.parameters) {
+    const auto slot = std::find_if(slots_.begin(), slots_.end(),
+                                   [&](const Slot& each) { return each.parameter.is(parameter); });
+    if (slot == slots_.end())
+      throw InputError("this optimizer was not given the parameter of shape " + to_string(parameter.shape()));
+    slot->lr = group.lr.value_or(slot->lr);
+    slot->weight_decay = group.weight_decay.value_or(slot->weight_decay);
+  }
 }
 
 void Optimizer::zero_grad() {

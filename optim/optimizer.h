@@ -14,7 +14,7 @@ struct ParameterGroup {
   std::optional<double> weight_decay;
 };
 
-// Two groups: the matrices, which decay, and the gains and biases, which do not.
+// Two groups: the matrices, which decay, and the gains and biases, which do not. See ParameterKind.
 std::vector<ParameterGroup> decay_matrices_only(const std::vector<Tensor>& parameters);
 
 struct StepOptions {
@@ -32,6 +32,9 @@ class Optimizer {
   // If that is not finite it throws a NonFiniteError, and nothing changes.
   double step(const StepOptions& options = {});
   void zero_grad();
+
+  // Gives these parameters the settings that the group sets, from the next step on.
+  void adjust(const ParameterGroup& group);
 
   // All that a checkpoint needs, by names such as "3.mean", where 3 is the parameter's place among the
   // groups. The tensors are the live ones. Loading checks every name and shape before it changes anything.

@@ -21,6 +21,7 @@ struct TrainingHistory {
   PatternHistory patterns;
   std::vector<LossLevel> loss_levels;  // drawn across the loss chart
   Index planned_steps = 0;             // if the history ends before this, the page says that it is unfinished
+  std::map<std::string, std::vector<LossPoint>> values;  // extra loss terms, logged values and metrics
 };
 
 struct NamedText {

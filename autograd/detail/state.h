@@ -1,6 +1,7 @@
 // What lies behind a Tensor handle.
 #pragma once
 
+#include <headlight/autograd/parameter_kind.h>
 #include <headlight/autograd/tensor.h>
 
 namespace headlight::detail {
@@ -23,6 +24,7 @@ struct TensorState {
   Shape strides;
   DType dtype = DType::f32;
   bool read_only = false;
+  ParameterKind kind = ParameterKind::by_rank;
 
   bool requires_grad = false;
   Tensor grad;

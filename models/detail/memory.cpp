@@ -9,7 +9,7 @@
 namespace headlight::detail {
 
 ModelCost standard_cost(TransformerConfig model) {
-  model.attention = model.feed_forward = model.block = "";
+  model.attention = model.feed_forward = model.block = model.architecture = "";
   model.vocab = std::max<Index>(model.vocab, 1);
   return model_cost(model);
 }

@@ -1,12 +1,10 @@
-#include <headlight/models/detail/settings.h>
+#include <headlight/models/settings.h>
 #include <headlight/train/log.h>
 
 #include "runs.h"
 
 namespace headlight::testing {
 namespace {
-
-using detail::Setting;
 
 std::string another_value(const Setting& setting) {
   if (setting.kind == Setting::Kind::integer) return "4321";
@@ -19,11 +17,11 @@ std::string another_value(const Setting& setting) {
 
 TEST_CASE("every setting survives config.json, and changes nothing else") {
   RunConfig defaults;
-  for (const Setting& setting : detail::settings_of(defaults)) {
+  for (const Setting& setting : settings_of(defaults)) {
     CAPTURE(setting.key);
     RunConfig changed;
     set_setting(changed, setting.key, another_value(setting));
-    CHECK(detail::differences(defaults, changed).size() == 1);
+    CHECK(differences(defaults, changed).size() == 1);
     CHECK(parse_config(to_json(changed)) == changed);
   }
 }
@@ -52,14 +50,14 @@ TEST_CASE("a partial config keeps the rest of its base") {
 
 TEST_CASE("values are taken as people type them") {
   RunConfig typed;
-  detail::apply_changes(typed, {{"steps", "2.5e3"},
-                                {"seed", "1E2"},
-                                {"batch", "8.0"},
-                                {"optimizer", "SGD"},
-                                {"layout", "Post-Norm"},
-                                {"tied", "True"},
-                                {"task", "Text"},
-                                {"tokenizer", "Bytes"}});
+  apply_changes(typed, {{"steps", "2.5e3"},
+                        {"seed", "1E2"},
+                        {"batch", "8.0"},
+                        {"optimizer", "SGD"},
+                        {"layout", "Post-Norm"},
+                        {"tied", "True"},
+                        {"task", "Text"},
+                        {"tokenizer", "Bytes"}});
   CHECK(typed == parse_config(R"({"steps": 2500, "seed": 100, "batch": 8, "optimizer": "sgd", "vocab": 0,
       "layout": "post_norm", "tied": true, "task": "text", "tokenizer": "bytes"})"));
   for (const char* value : {"1e-1", "1.000", "1e", "nan"})
@@ -85,7 +83,7 @@ TEST_CASE("a text run stored without data_rules keeps the first ones, until its 
   CHECK(parse_config(R"({"format_version": 1, "task": "induction"})") == RunConfig());
   const auto rules_after = [&](const std::vector<SettingChange>& changes) {
     RunConfig config = stored;
-    detail::apply_changes(config, changes);
+    apply_changes(config, changes);
     return config.data_rules;
   };
   CHECK(rules_after({{"lr", "1"}, {"data", "a.csv"}}) == 1);

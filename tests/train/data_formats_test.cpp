@@ -1,4 +1,4 @@
-#include <headlight/models/detail/settings.h>
+#include <headlight/models/settings.h>
 #include <headlight/train/task.h>
 
 #include "data/archives.h"
@@ -93,7 +93,7 @@ TEST_CASE("a run under the first data rules keeps its tokens when resumed or for
   const auto forked = [&](const std::vector<SettingChange>& changes) {
     RunConfig fork = fork_config(scratch / "run");
     fork.steps = 4;
-    detail::apply_changes(fork, changes);
+    apply_changes(fork, changes);
     return Run(scratch / "fork", fork, {.overwrite = true}).task().info().fingerprint;
   };
   config.data_rules = 2;

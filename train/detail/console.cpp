@@ -11,6 +11,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <optional>
+#include <utility>
 
 namespace headlight::detail {
 namespace {

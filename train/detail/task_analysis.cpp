@@ -1,7 +1,7 @@
 #include <headlight/train/detail/task_analysis.h>
 
 #include <headlight/models/detail/run_folder.h>
-#include <headlight/models/detail/settings.h>
+#include <headlight/models/settings.h>
 
 #include <algorithm>
 

@@ -179,7 +179,8 @@ void Run::State::save_checkpoint() {
   log->save();
   detail::make_folder(folder.checkpoint_folder());
   start.checkpoint = folder.checkpoint(start.model.step);
-  detail::write_model_file(start.checkpoint, model, start.model, &step.optimizer());
+  detail::write_model_file(start.checkpoint, model, config.model, start.model,
+                           {start.model.step > 0 ? step.optimizer().state() : std::vector<NamedTensor>()});
   checkpointed = start.model.step;
   detail::prune_checkpoints(folder, config.keep_checkpoints);
 }
@@ -202,7 +203,7 @@ void Run::State::finish(RunResult& result) {
   if (!log) return;
   // An earlier step's report would make the run look finished.
   if (!detail::is_finished(folder, config.steps)) fs::remove(folder.report());
-  detail::write_model_file(folder.model(), model, start.model);
+  detail::write_model_file(folder.model(), model, config.model, start.model);
   result.last_probe = log->last_probe();
   unless_stopped([&] {
     result.analysis = log->write_report(folder.report(), {.settings = detail::listed_settings(config)});

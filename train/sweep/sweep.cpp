@@ -3,7 +3,7 @@
 #include <headlight/autograd/host.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
-#include <headlight/models/detail/settings.h>
+#include <headlight/models/settings.h>
 #include <headlight/train/detail/console.h>
 #include <headlight/train/detail/memory.h>
 #include <headlight/train/detail/signals.h>
@@ -66,8 +66,8 @@ void check_same_run(const detail::RunFolder& run, const GridPoint& point, const 
   } catch (const InputError&) {
     return;  // whatever still matters of that, the run itself reports
   }
-  for (const detail::Difference& difference : detail::differences(found.config, wanted->config)) {
-    if (detail::may_change_on_resume(difference)) continue;
+  for (const Difference& difference : differences(found.config, wanted->config)) {
+    if (may_change_on_resume(difference)) continue;
     throw InputError(fmt::format("{} holds another run, with {} = {}; move it away, or choose another --out",
                                  run.root.string(), difference.key, excerpt(difference.first)));
   }

@@ -3,7 +3,7 @@
 #include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
-#include <headlight/models/detail/settings.h>
+#include <headlight/models/settings.h>
 #include <headlight/train/detail/memory.h>
 #include <headlight/train/mpi/detail/world.h>
 #include <headlight/train/run/detail/data_rules.h>
@@ -67,7 +67,7 @@ Checkpoint read_source(RunConfig& config) {
   }
   if (source.model.run && source.model.run->optimizer != config.optimizer) {
     send_warning("the fork has another optimizer, which starts with no state");
-    source.optimizer.clear();
+    source.trainer.optimizer.clear();
   }
   return source;
 }
@@ -114,7 +114,7 @@ void fit_to_task(RunConfig& config, const TaskInfo& task, bool is_own, bool shap
   if (is_own) config.window = task.context == config.model.context ? 0 : task.context;
 }
 
-void build_model(LoadedModel& model, const RunConfig& config) {
+void take_or_build_model(LoadedModel& model, const RunConfig& config) {
   if (!model.transformer) {
     model.transformer = std::make_unique<Transformer>(config.model, config.seed);
   } else if (model.transformer->config() != config.model) {
@@ -214,7 +214,7 @@ Start new_start(RunConfig config, const std::optional<Task>& own_task) {
   fit_to_task(config, task.info(), own_task.has_value(), model.transformer != nullptr);
   check_resources(config);
   if (own_task) check_has_targets(task);
-  build_model(model, config);
+  take_or_build_model(model, config);
   if (!own_task && !config.model.causal)
     send_warning("causal is off, so the model can see the tokens that it predicts");
   if (data_has_changed(config, model, task.info()))
@@ -227,7 +227,7 @@ Start new_start(RunConfig config, const std::optional<Task>& own_task) {
   }
   model.run = config;
   model.data_fingerprint = task.info().fingerprint;
-  return {config, std::move(model), task, std::move(source.optimizer), {}};
+  return {config, std::move(model), task, std::move(source.trainer.optimizer), {}};
 }
 
 Start resumed_start(const RunFolder& folder, const std::optional<Task>& own_task,
@@ -260,7 +260,7 @@ Start resumed_start(const RunFolder& folder, const std::optional<Task>& own_task
   }
   const Task task = own_task ? *own_task : training_task(model);
   warn_of_lost_log(folder, model.step, trained.log_every);
-  return {config, std::move(model), task, std::move(checkpoint.optimizer), checkpoint.file};
+  return {config, std::move(model), task, std::move(checkpoint.trainer.optimizer), checkpoint.file};
 }
 
 }  // namespace headlight::detail

@@ -1,7 +1,7 @@
 // Where a run begins: new weights, another model's, a fork's checkpoint, or its own.
 #pragma once
 
-#include <headlight/models/detail/checkpoint.h>
+#include <headlight/models/detail/stored_model.h>
 
 namespace headlight::detail {
 

@@ -6,9 +6,10 @@
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
 #include <headlight/inspect/detail/typed_list.h>
-#include <headlight/models/detail/checkpoint.h>
+#include <headlight/models/detail/format.h>
 #include <headlight/models/detail/parse.h>
-#include <headlight/models/detail/settings.h>
+#include <headlight/models/detail/stored_model.h>
+#include <headlight/models/settings.h>
 #include <headlight/train/detail/console.h>
 
 #include <fmt/format.h>
@@ -74,12 +75,12 @@ Variation parse_variation(std::string_view text) {
     throw InputError("expected a setting and its values, as in seed=1,2,3, but got " + excerpt(text));
   }
   RunConfig scratch;
-  const std::vector<detail::Setting> settings = detail::settings_of(scratch);
-  const detail::Setting& setting = detail::find_setting(settings, text.substr(0, equals));
+  const std::vector<Setting> settings = settings_of(scratch);
+  const Setting& setting = find_setting(settings, text.substr(0, equals));
   std::vector<std::string> values;
   for (std::string& item : detail::split_list(detail::without_brackets(text.substr(equals + 1)))) {
     if (setting.key == "ablate" || setting.key == "freeze") std::replace(item.begin(), item.end(), '+', ',');
-    if (setting.kind == detail::Setting::Kind::integer && item.find("..") != std::string::npos) {
+    if (setting.kind == Setting::Kind::integer && item.find("..") != std::string::npos) {
       add_range(values, item);
     } else {
       set_setting(scratch, setting.key, item);

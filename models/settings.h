@@ -6,11 +6,11 @@
 
 #include <functional>
 
-namespace headlight::detail {
+namespace headlight {
 
 struct Setting {
   enum class Kind { integer, real, boolean, text };
-  enum class Group { model, data, start, training, optimizer, records };
+  enum class Group { model, data, start, training, optimizer, records, own };
 
   std::string key;
   Kind kind = Kind::text;
@@ -21,7 +21,7 @@ struct Setting {
   std::function<void(std::string_view)> set;
 };
 
-std::vector<Setting> settings_of(RunConfig& config);  // they refer to `config`
+std::vector<Setting> settings_of(RunConfig& config);  // with the declared ones; they refer to `config`
 
 // Dashes in `key` count as underscores. An unknown key throws, suggesting the nearest.
 const Setting& find_setting(const std::vector<Setting>& settings, std::string_view key);
@@ -41,16 +41,4 @@ void apply_changes(RunConfig& config, const std::vector<SettingChange>& changes)
 
 void make_paths_absolute(RunConfig& config);  // so that a run resumes from any working folder
 
-// The model's settings alone, for a model that no run trained. parse_config reads them.
-std::string model_to_json(const TransformerConfig& model);
-
-// Not damage: the file may be sound, but this release, program or machine cannot use it. A reader must stop
-// here, and never pass over the file for an older one.
-class UnusableModelError : public InputError {
- public:
-  using InputError::InputError;
-};
-
-void check_format_version(std::int64_t version, const std::string& source);
-
-}  // namespace headlight::detail
+}  // namespace headlight

@@ -1,22 +1,25 @@
-#include <headlight/models/detail/settings.h>
+#include <headlight/models/settings.h>
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/letter_case.h>
 #include <headlight/data/text.h>
 #include <headlight/models/detail/parse.h>
+#include <headlight/nn/own_settings.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
 
-namespace headlight::detail {
+namespace headlight {
 namespace {
 
 using Kind = Setting::Kind;
 using Group = Setting::Group;
 
 std::size_t choose(std::string_view text, const std::vector<std::string>& names, const std::string& all) {
-  std::string name = fold_case(text);
+  std::string name = detail::fold_case(text);
   std::replace(name.begin(), name.end(), '-', '_');
   const auto found = std::find(names.begin(), names.end(), name);
   if (found == names.end()) throw InputError(fmt::format("expected {}, but got {}", all, excerpt(text)));
@@ -32,7 +35,7 @@ struct SettingList {
     constexpr bool real = std::is_floating_point_v<T>;
     settings.push_back({key, real ? Kind::real : Kind::integer, group, real ? "X" : "N", help,
                         [&value] { return fmt::format("{}", value); },
-                        [&value](std::string_view text) { value = parse_number<T>(text); }});
+                        [&value](std::string_view text) { value = detail::parse_number<T>(text); }});
   }
 
   void text(const char* key, std::string& value, const char* placeholder, const char* help) {
@@ -43,8 +46,7 @@ struct SettingList {
   // The names are in the order of the enumerators.
   template <class T>
   void choice(const char* key, T& value, const std::vector<std::string>& names, const char* help) {
-    std::string all;
-    for (const std::string& name : names) all += (all.empty() ? "" : "|") + name;
+    const std::string all = fmt::format("{}", fmt::join(names, "|"));
     settings.push_back(
         {key, std::is_same_v<T, bool> ? Kind::boolean : Kind::text, group, all, help,
          [&value, names] { return names[static_cast<std::size_t>(value)]; },
@@ -54,6 +56,29 @@ struct SettingList {
   void boolean(const char* key, bool& value, const char* help) {
     choice(key, value, {"false", "true"}, help);
   }
+
+  // It enters the config only once it is set.
+  template <class T>
+  void own(const OwnSetting& declared, TransformerConfig& model) {
+    const auto held = std::make_shared<T>();
+    const char* const key = declared.key.c_str();
+    if constexpr (std::is_same_v<T, bool>) {
+      boolean(key, *held, declared.help.c_str());
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      text(key, *held, "TEXT", declared.help.c_str());
+    } else {
+      number(key, *held, declared.help.c_str());
+    }
+    Setting& setting = settings.back();
+    setting.get = [&model, held, key = declared.key, print = setting.get] {
+      *held = model.setting<T>(key);
+      return print();
+    };
+    setting.set = [&model, held, key = declared.key, parse = setting.set](std::string_view typed) {
+      parse(typed);
+      model.own_settings[key] = *held;
+    };
+  }
 };
 
 void add_model(SettingList& list, TransformerConfig& model) {
@@ -62,21 +87,34 @@ void add_model(SettingList& list, TransformerConfig& model) {
   list.number("kv_heads", model.kv_heads, "Key and value heads; 0 for as many as heads");
   list.number("d_model", model.d_model, "Width of the residual stream");
   list.number("d_head", model.d_head, "Width of a head; 0 for d_model / heads");
+  list.number("d_value", model.d_value, "Width of a head's values; 0 for d_head");
   list.number("d_ff", model.d_ff, "Width of the feed-forward layer; 0 for attention only");
   list.number("context", model.context, "Tokens that the model sees at once");
   list.number("vocab", model.vocab, "Size of the vocabulary; 0 for the task's");
   list.choice("positions", model.positions, {"learned", "sinusoidal", "rotary", "none"}, "Position encoding");
   list.number("rotary_base", model.rotary_base, "Base of the rotary frequencies");
   list.number("rotary_dims", model.rotary_dims, "Features of a head that rotate; 0 for all");
+  list.number("rotary_scale", model.rotary_scale, "Divides the slow rotary frequencies, as in Llama 3");
+  list.number("rotary_original_context", model.rotary_original_context, "The context before that scaling");
+  list.number("rotary_low_turns", model.rotary_low_turns, "A frequency with fewer turns over it is scaled");
+  list.number("rotary_high_turns", model.rotary_high_turns, "A frequency with more turns over it is kept");
+  list.number("sliding_window", model.sliding_window, "Keys that a query sees, its own included; 0 for all");
+  list.number("full_layers", model.full_layers, "So many first layers have no sliding window");
+  list.boolean("qk_norm", model.qk_norm, "Normalise each head's queries and keys");
+  list.boolean("learned_sink", model.learned_sink,
+               "Give each head a logit that takes attention and gives no value");
+  list.number("score_cap", model.score_cap, "Soft cap on attention scores; 0 for none");
   list.choice("activation", model.activation, {"gelu", "gelu_tanh", "relu", "silu", "swiglu"},
               "Of the feed-forward layer");
   list.choice("layout", model.layout, {"pre_norm", "post_norm", "parallel"}, "Arrangement of a block");
-  list.choice("norm", model.norm, {"layer", "rms"}, "Kind of normalisation");
+  list.choice("norm", model.norm, {"layer", "rms", "none"}, "Kind of normalisation");
   list.number("norm_epsilon", model.norm_epsilon, "Added to the variance in a norm");
   list.boolean("causal", model.causal, "Hide later positions from attention");
   list.boolean("tied", model.tied, "Use the embedding as the output matrix");
   list.boolean("norm_bias", model.norm_bias, "Give LayerNorm a bias");
   list.boolean("attention_bias", model.attention_bias, "Give the attention projections biases");
+  list.boolean("attention_output_bias", model.attention_output_bias,
+               "With attention_bias, give the output projection one too");
   list.boolean("ffn_bias", model.ffn_bias, "Give the feed-forward layers biases");
   list.number("dropout", model.dropout, "Dropout probability");
   list.number("init_std", model.init_std, "Standard deviation of the initial weights");
@@ -87,6 +125,17 @@ void add_model(SettingList& list, TransformerConfig& model) {
   list.text("feed_forward", model.feed_forward, "NAME",
             "A feed-forward layer that the program has registered");
   list.text("block", model.block, "NAME", "A block that the program has registered");
+  list.text("architecture", model.architecture, "NAME", "A whole model that the program has registered");
+}
+
+void add_own(SettingList& list, TransformerConfig& model) {
+  for (const OwnSetting& declared : declared_settings()) {
+    if (std::any_of(list.settings.begin(), list.settings.end(),
+                    [&](const Setting& other) { return other.key == declared.key; }))
+      throw InputError("the declared setting " + declared.key + " is also a built-in one; rename it",
+                       declared.key);
+    std::visit([&]<class T>(const T& /*initial*/) { list.own<T>(declared, model); }, declared.initial);
+  }
 }
 
 void add_optimizer(SettingList& list, RunConfig& config) {
@@ -122,7 +171,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 // For a setting that also takes names of the user's own, whose case matters.
 void respell_built_in(std::string& value, std::initializer_list<std::string_view> names) {
-  const std::string folded = fold_case(value);
+  const std::string folded = detail::fold_case(value);
   if (std::find(names.begin(), names.end(), folded) != names.end()) value = folded;
 }
 
@@ -160,7 +209,8 @@ std::vector<Setting> settings_of(RunConfig& config) {
   list.text("from", config.from, "MODEL", "Fine-tune this model: take its shape, weights and tokenizer");
   list.text("fork", config.fork, "CHECKPOINT",
             "Continue from this checkpoint's step, settings and optimizer");
-  list.text("freeze", config.freeze, "L.H,L.H", "Keep these heads' weights as they are");
+  list.text("freeze", config.freeze, "L.H,NAME",
+            "Keep the weights of these heads, modules or parameters as they are");
   list.text("ablate", config.ablate, "L.H,L.H", "Silence these heads for the whole run");
 
   list.group = Group::model;
@@ -176,6 +226,9 @@ std::vector<Setting> settings_of(RunConfig& config) {
   list.number("keep_checkpoints", config.keep_checkpoints,
               "Newest checkpoints to keep, beside those at 1, 2, 4, 8... intervals; 0 keeps all");
   list.boolean("tensorboard", config.tensorboard, "Write TensorBoard event files");
+
+  list.group = Group::own;
+  add_own(list, config.model);
   return std::move(list.settings);
 }
 
@@ -190,9 +243,10 @@ const Setting& find_setting(const std::vector<Setting>& settings, std::string_vi
   const Setting& nearest =
       *std::min_element(settings.begin(), settings.end(),
                         [&](const Setting& a, const Setting& b) { return distance(a) < distance(b); });
-  const std::string remedy = distance(nearest) <= 2 ? "did you mean " + nearest.key + "?"
-                                                    : "`headlight train --help` lists them all";
-  throw InputError(fmt::format("unknown setting {}; {}", excerpt(key), remedy));
+  const std::string remedy = distance(nearest) <= 2
+                                 ? "did you mean " + nearest.key + "?"
+                                 : "`" + spelled_command("train", {{"help", ""}}) + "` lists them all";
+  throw InputError(fmt::format("unknown setting {}; {}", excerpt(key), remedy), std::string(key));
 }
 
 std::vector<Difference> differences(RunConfig first, RunConfig second) {
@@ -237,13 +291,4 @@ void make_paths_absolute(RunConfig& config) {
   }
 }
 
-void check_format_version(std::int64_t version, const std::string& source) {
-  if (version > format_version) {
-    throw UnusableModelError(
-        fmt::format("{} has format_version {}, but Headlight {} reads only up to {}; upgrade Headlight",
-                    source, version, headlight::version(), format_version));
-  }
-  if (version < 1) throw InputError(fmt::format("{} has the invalid format_version {}", source, version));
-}
-
-}  // namespace headlight::detail
+}  // namespace headlight

@@ -3,15 +3,22 @@
 
 #include <headlight/models/detail/run_folder.h>
 #include <headlight/models/model_file.h>
-#include <headlight/optim/optimizer.h>
 
 namespace headlight::detail {
 
-// With an optimizer the file is a checkpoint.
-void write_model_file(const std::filesystem::path& file, const Transformer& model, const LoadedModel& about,
-                      const Optimizer* optimizer = nullptr);
+// What a checkpoint has beside the model.
+struct TrainerState {
+  std::vector<NamedTensor> optimizer;  // empty at step 0, where the optimizer is new
+  std::string own_parts;               // the parts of the step that a program supplied, in words
+};
 
-std::optional<std::string> first_non_finite(const Transformer& model);  // the name of a parameter
+void write_model_file(const std::filesystem::path& file, const Module& model, const TransformerConfig& config,
+                      const LoadedModel& about, const TrainerState& trainer = {});
+
+void build_model(LoadedModel& model, const TransformerConfig& config,
+                 std::uint64_t seed);  // with new weights
+
+std::optional<std::string> first_non_finite(const Module& model);  // the name of a parameter
 
 LoadedModel read_model_file(const std::filesystem::path& file);
 
@@ -26,7 +33,7 @@ ModelHeader read_model_header(const std::filesystem::path& file);
 struct Checkpoint {
   std::filesystem::path file;
   LoadedModel model;
-  std::vector<NamedTensor> optimizer;  // empty at step 0, where the optimizer is new
+  TrainerState trainer;
 };
 Checkpoint read_checkpoint(const std::filesystem::path& file);
 

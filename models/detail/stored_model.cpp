@@ -1,11 +1,12 @@
-#include <headlight/models/detail/checkpoint.h>
+#include <headlight/models/detail/stored_model.h>
 
 #include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/detail/tokenizer_model.h>
 #include <headlight/data/hdf5.h>
+#include <headlight/models/detail/format.h>
 #include <headlight/models/detail/memory.h>
-#include <headlight/models/detail/settings.h>
+#include <headlight/nn/registry.h>
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -32,7 +33,7 @@ ModelHeader read_header(const Hdf5Reader& in, const fs::path& file) {
     header.config.validate();
     header.config.model.validate();
   } catch (const InputError& error) {
-    throw InputError(file.string() + ": " + error.what());
+    throw error.within(file.string() + ": ");
   }
   if (in.has_attribute("step")) header.step = in.integer_attribute("step");
   if (header.step.value_or(0) < 0) throw InputError(file.string() + " has a negative step");
@@ -40,29 +41,30 @@ ModelHeader read_header(const Hdf5Reader& in, const fs::path& file) {
   return header;
 }
 
-std::unique_ptr<Transformer> read_transformer(const Hdf5Reader& in, const TransformerConfig& config,
-                                              const fs::path& file) {
-  std::unique_ptr<Transformer> model;
+void read_weights(const Hdf5Reader& in, const TransformerConfig& config, const fs::path& file,
+                  LoadedModel& model) {
   try {
     require_memory_for_weights(config, "the model");
     const SkipInitialization skip;
-    model = std::make_unique<Transformer>(config);
+    build_model(model, config, 0);
   } catch (const InputError& error) {
-    throw UnusableModelError(file.string() + ": " + error.what());
+    throw UnusableModelError(file.string() + ": " + error.what(), error.setting());
   }
-  const std::vector<NamedTensor> parameters = model->named_parameters();
-  const std::size_t stored = in.names("parameters").size();
-  if (stored != parameters.size()) {
-    throw InputError(fmt::format("{} holds {} parameters, but the model that its config describes has {}",
-                                 file.string(), stored, parameters.size()));
-  }
-  Work work("loading the weights", std::ssize(parameters));
-  for (const NamedTensor& parameter : parameters) {
-    in.read_into("parameters/" + parameter.name, parameter.tensor);
-    work.advance();
-  }
-  model->eval();
-  return model;
+  const auto read_group = [&](const std::string& group, const std::vector<NamedTensor>& tensors) {
+    const std::size_t stored = in.contains(group) ? in.names(group).size() : 0;
+    if (stored != tensors.size()) {
+      throw InputError(fmt::format("{} holds {} {}, but the model that its config describes has {}",
+                                   file.string(), stored, group, tensors.size()));
+    }
+    Work work("loading the weights", std::ssize(tensors));
+    for (const NamedTensor& each : tensors) {
+      in.read_into(group + "/" + each.name, each.tensor);
+      work.advance();
+    }
+  };
+  read_group("parameters", model.module().named_parameters());
+  read_group("buffers", model.module().named_buffers());
+  model.module().eval();
 }
 
 // A file that names no syntax was trained on the tokens that Perl's gives, and must go on getting those.
@@ -91,7 +93,7 @@ LoadedModel read_model(const Hdf5Reader& in, const fs::path& file) {
     return static_cast<Token>(id);
   };
   LoadedModel model;
-  model.transformer = read_transformer(in, header.config.model, file);
+  read_weights(in, header.config.model, file, model);
   if (in.contains("tokenizer")) model.tokenizer = read_stored_tokenizer(in, file);
   if (in.contains("hub_settings")) model.hub_settings = in.read_text("hub_settings");
   if (in.has_attribute("bos")) model.bos = as_token(in.integer_attribute("bos"));
@@ -120,11 +122,18 @@ bool is_expendable(const CheckpointFile& checkpoint) {
 
 }  // namespace
 
-void write_model_file(const fs::path& file, const Transformer& model, const LoadedModel& about,
-                      const Optimizer* optimizer) {
+void build_model(LoadedModel& model, const TransformerConfig& config, std::uint64_t seed) {
+  model.own = make_architecture(config, seed);
+  model.own_config = config;
+  const bool is_transformer = dynamic_cast<Transformer*>(model.own.get()) != nullptr;
+  model.transformer.reset(is_transformer ? static_cast<Transformer*>(model.own.release()) : nullptr);
+}
+
+void write_model_file(const fs::path& file, const Module& model, const TransformerConfig& config,
+                      const LoadedModel& about, const TrainerState& trainer) {
   Hdf5Writer out(file);
   out.set_attribute("format_version", format_version);
-  out.write_text("config", about.run ? to_json(*about.run) : model_to_json(model.config()));
+  out.write_text("config", about.run ? to_json(*about.run) : model_to_json(config));
   if (about.run) {
     out.set_attribute("step", about.step);
     out.write_text("data_fingerprint", about.data_fingerprint);
@@ -140,13 +149,13 @@ void write_model_file(const fs::path& file, const Transformer& model, const Load
   for (const NamedTensor& parameter : model.named_parameters()) {
     out.write("parameters/" + parameter.name, parameter.tensor);
   }
-  if (optimizer != nullptr && about.step > 0) {
-    for (const NamedTensor& entry : optimizer->state()) out.write("optimizer/" + entry.name, entry.tensor);
-  }
+  for (const NamedTensor& buffer : model.named_buffers()) out.write("buffers/" + buffer.name, buffer.tensor);
+  for (const NamedTensor& entry : trainer.optimizer) out.write("optimizer/" + entry.name, entry.tensor);
+  if (!trainer.own_parts.empty()) out.write_text("own_parts", trainer.own_parts);
   out.commit();
 }
 
-std::optional<std::string> first_non_finite(const Transformer& model) {
+std::optional<std::string> first_non_finite(const Module& model) {
   for (const NamedTensor& parameter : model.named_parameters()) {
     if (!std::isfinite(sum(parameter.tensor).item())) return parameter.name;
   }
@@ -161,17 +170,17 @@ Checkpoint read_checkpoint(const fs::path& file) {
   const Hdf5Reader in(file);
   Checkpoint checkpoint{file, read_model(in, file), {}};
   if (!checkpoint.model.run || (checkpoint.model.step > 0 && !in.contains("optimizer"))) {
-    throw InputError(
-        file.string() +
-        " has no optimizer state; use a file in a run's checkpoints/, or --from for the weights alone");
+    throw InputError(file.string() + " has no optimizer state; use a file in a run's checkpoints/, or " +
+                     spelled("from") + " for the weights alone");
   }
-  if (const std::optional<std::string> name = first_non_finite(*checkpoint.model.transformer))
+  if (const std::optional<std::string> name = first_non_finite(checkpoint.model.module()))
     throw InputError(fmt::format("{} is damaged: {} is not finite", file.string(), *name));
   if (checkpoint.model.step > 0) {
     for (const std::string& name : in.names("optimizer")) {
-      checkpoint.optimizer.push_back({name, in.read("optimizer/" + name)});
+      checkpoint.trainer.optimizer.push_back({name, in.read("optimizer/" + name)});
     }
   }
+  if (in.contains("own_parts")) checkpoint.trainer.own_parts = in.read_text("own_parts");
   return checkpoint;
 }
 
