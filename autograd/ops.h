@@ -120,6 +120,13 @@ struct RotaryOptions {
   double base = 10000;
   Index dims = 0;  // how many of each head's features turn; 0 for all
   Index first_position = 0;
+
+  // Llama 3's scaling. A pair of features that makes fewer than low_turns turns over the original context
+  // turns `scale` times more slowly, one that makes more than high_turns is unchanged, and the rest blend.
+  double scale = 1;
+  Index original_context = 8192;
+  double low_turns = 1;
+  double high_turns = 4;
 };
 
 // x is [batch, position, head, d_head]. Feature i pairs with feature i + dims / 2.
