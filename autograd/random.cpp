@@ -19,11 +19,18 @@ std::uint64_t scramble(std::uint64_t x) {
 
 thread_local Random current_stream;
 thread_local Index current_first_row = 0;
+thread_local Index current_rows = 0;
+
+// How many elements of the whole batch's tensor come before those of this part's.
+Index elements_before(const Shape& shape) {
+  const bool has_row_axis = shape.rank() > 0 && (current_rows == 0 || shape[0] == current_rows);
+  return has_row_axis ? current_first_row * shape.without(0).count() : 0;
+}
 
 Tensor random_floats(const Shape& shape, DType dtype, kernels::Distribution distribution) {
   if (dtype == DType::i32) throw InputError("rand and randn make f32 or f64 tensors; use randint for i32");
   Tensor result = empty(shape, dtype);
-  kernels::fill_random(result, distribution, detail::next_stream());
+  kernels::fill_random(result, distribution, detail::next_stream(), elements_before(shape));
   return result;
 }
 
@@ -47,13 +54,15 @@ double Random::normal() {
   return radius * std::cos(2 * std::numbers::pi * uniform());
 }
 
-RandomScope::RandomScope(Random stream, Index first_row)
+RandomScope::RandomScope(Random stream, Index first_row, Index rows)
     : outer_stream_(std::exchange(current_stream, stream)),
-      outer_first_row_(std::exchange(current_first_row, first_row)) {}
+      outer_first_row_(std::exchange(current_first_row, first_row)),
+      outer_rows_(std::exchange(current_rows, rows)) {}
 
 RandomScope::~RandomScope() {
   current_stream = outer_stream_;
   current_first_row = outer_first_row_;
+  current_rows = outer_rows_;
 }
 
 Random detail::next_stream() { return Random(current_stream.bits()); }
@@ -71,6 +80,7 @@ Tensor randint(const Shape& shape, Index bound) {
     throw InputError("randint: the bound " + std::to_string(bound) + " does not fit in i32");
   Tensor result = empty(shape, DType::i32);
   Random stream = detail::next_stream();
+  stream.skip(elements_before(shape));
   for (std::int32_t& value : result.mutable_values<std::int32_t>())
     value = static_cast<std::int32_t>(stream.below(bound));
   return result;

@@ -14,7 +14,8 @@ class Random {
   std::uint64_t bits();
   double uniform();          // [0, 1)
   Index below(Index bound);  // 0 ... bound - 1
-  double normal();
+  double normal();           // takes two draws; the others take one
+  void skip(std::uint64_t draws) { drawn_ += draws; }
 
  private:
   std::uint64_t key_;
@@ -22,12 +23,15 @@ class Random {
 };
 
 // Sets the stream that this thread's random tensors, new modules and dropout draw from. Outside any scope it
-// is Random(0). Dropout keys each row of its first axis by first_row + row, so that a part of a batch gets
-// the masks that it would get within the whole.
+// is Random(0).
+//
+// For a part of a batch, first_row and rows say which. Dropout, and a random tensor whose first axis has that
+// many rows, then get the values that they would get within the whole batch. Any other random tensor, such as
+// noise on a weight, is the same in every part. If rows is 0, every first axis counts as the batch's.
 class RandomScope {
  public:
   explicit RandomScope(std::uint64_t seed) : RandomScope(Random(seed)) {}
-  explicit RandomScope(Random stream, Index first_row = 0);
+  explicit RandomScope(Random stream, Index first_row = 0, Index rows = 0);
   ~RandomScope();
   RandomScope(const RandomScope&) = delete;
   RandomScope& operator=(const RandomScope&) = delete;
@@ -35,6 +39,7 @@ class RandomScope {
  private:
   Random outer_stream_;
   Index outer_first_row_;
+  Index outer_rows_;
 };
 
 Tensor randn(const Shape& shape, DType dtype = DType::f32);  // standard normal

@@ -20,7 +20,7 @@ AccumulatedLoss accumulate_gradients(Index rows,
   for (Index begin = 0; begin < rows; begin += rows_at_once) {
     const Index end = std::min(rows, begin + rows_at_once);
     const double share = static_cast<double>(end - begin) / static_cast<double>(total_rows);
-    const RandomScope noise(options.stream, options.first_row + begin);
+    const RandomScope noise(options.stream, options.first_row + begin, end - begin);
     Tape tape;
     const LossTerms terms;
     const Tensor loss = part_of_loss(begin, end);

@@ -5,16 +5,19 @@
 
 namespace headlight::kernels {
 
-void fill_random(const View& out, Distribution distribution, const Random& stream) {
+void fill_random(const View& out, Distribution distribution, const Random& stream, Index first) {
   constexpr Index block = 1024;  // seeded values depend on this, so it is not the tunable size of a piece
-  const Index count = out.count();
+  const Index last = first + out.count();
   with_float(out.dtype, [&]<class T>(T) {
-    parallel_for(divide_up(count, block), [&](Index piece) {
+    parallel_for(divide_up(last, block) - first / block, [&](Index task) {
+      const Index piece = first / block + task;
+      const Index begin = std::max(first, piece * block);
       Random random = stream.fork(piece);
-      for (Index i = piece * block; i < std::min(count, (piece + 1) * block); ++i) {
-        out.as<T>()[i] = distribution == Distribution::normal
-                             ? static_cast<T>(random.normal())
-                             : std::min(static_cast<T>(random.uniform()), std::nextafter(T{1}, T{0}));
+      random.skip((begin - piece * block) * (distribution == Distribution::normal ? 2 : 1));
+      for (Index i = begin; i < std::min(last, (piece + 1) * block); ++i) {
+        out.as<T>()[i - first] = distribution == Distribution::normal
+                                     ? static_cast<T>(random.normal())
+                                     : std::min(static_cast<T>(random.uniform()), std::nextafter(T{1}, T{0}));
       }
     });
   });

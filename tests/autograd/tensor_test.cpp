@@ -112,5 +112,30 @@ TEST_CASE("dropout keeps the mean, and a part of a batch gets the masks of the w
   CHECK(same_bits(two_masks(3, 2), slice(whole, 1, 3, 5)));
 }
 
+TEST_CASE("a part of a batch gets the random values of the whole") {
+  // Rows of 700 start inside the generator's blocks of 1,024, and span them.
+  const auto draws = [](Index first_row, Index rows, Index declared_rows) {
+    const RandomScope part(Random(8), first_row, declared_rows);
+    const Shape shape{rows, 7, 100};
+    return stack({randn(shape), rand(shape), cast(randint(shape, 1000), DType::f32),
+                  cast(randn(shape, DType::f64), DType::f32)});
+  };
+  const Tensor whole = draws(0, 5, 5);
+  for (Index row = 0; row < 5; ++row) CHECK(same_bits(draws(row, 1, 1), slice(whole, 1, row, row + 1)));
+  CHECK(same_bits(draws(2, 3, 3), slice(whole, 1, 2, 5)));
+  CHECK(same_bits(draws(2, 3, 0), slice(whole, 1, 2, 5)));
+
+  const RandomScope no_batch(Random(8));
+  CHECK(same_bits(randn({5, 7, 100}), select(whole, 0, 0)));
+}
+
+TEST_CASE("noise without a row axis is the same in every part of a batch") {
+  const auto noise = [](Index first_row, Index rows) {
+    const RandomScope part(Random(8), first_row, rows);
+    return randn({7, 3}) + rand({3}) + randn({});
+  };
+  CHECK(same_bits(noise(3, 2), noise(0, 5)));
+}
+
 }  // namespace
 }  // namespace headlight::testing
