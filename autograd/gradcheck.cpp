@@ -1,4 +1,5 @@
 #include <headlight/autograd/detail/state.h>
+#include <headlight/autograd/grad.h>
 #include <headlight/autograd/gradcheck.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/random.h>
@@ -8,6 +9,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <optional>
 #include <utility>
 
 namespace headlight {
@@ -116,6 +119,28 @@ GradcheckResult gradcheck(const Function& function, const std::vector<Tensor>& i
   }
   result.passed = result.worst_error <= options.tolerance;
   return result;
+}
+
+GradcheckResult gradgradcheck(const Function& function, const std::vector<Tensor>& inputs,
+                              const GradcheckOptions& options) {
+  const NoTape unrecorded;
+  const RandomScope own_draws(Random(options.seed).fork(3));
+  const Tensor output = function(inputs);
+  std::vector<Tensor> with_upstream = inputs;
+  with_upstream.push_back(randn(output.shape(), output.dtype()));
+
+  const auto gradient = [&](const std::vector<Tensor>& all) {
+    const bool record = Tape::recording();  // gradcheck takes its differences without a tape
+    std::optional<Tape> own_tape;
+    if (!record) own_tape.emplace();
+    std::vector<Tensor> floats;
+    std::copy_if(inputs.begin(), inputs.end(), std::back_inserter(floats), detail::is_float);
+    std::vector<Tensor> parts =
+        grad(function(inputs), floats, {.upstream = all.back(), .record = record, .allow_unused = true});
+    for (Tensor& part : parts) part = reshape(part, {part.count()});
+    return concat(parts, 0);
+  };
+  return gradcheck(gradient, with_upstream, options);
 }
 
 }  // namespace headlight

@@ -35,26 +35,10 @@ void run_backward(TapeState& tape, TapeNode& node) {
   for (const auto& output : outputs) reached = reached || output.gradient.defined();
   if (!reached) return;
 
-  if (tape.versions(node) != node.versions) {
-    throw Error(
-        fmt::format("backward: a tensor that {} used was written to after it was recorded; write to a clone, "
-                    "or after backward",
-                    node.name));
-  }
-  const TimedBackward timed(node);
   for (auto& output : outputs) {
     if (!output.gradient.defined()) output.gradient = zeros(output.value.shape(), output.value.dtype());
   }
-  Gradients gradients = detail::GradientAccess::make(tape, node);
-  node.backward.call(node.backward.closure.get(), gradients);
-
-  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-    if (node.inputs[i].wants_gradient && !node.inputs[i].got_gradient) {
-      throw Error(
-          fmt::format("backward: {} gave input {} no gradient; call add({}, ...), or detach that input",
-                      node.name, i, i));
-    }
-  }
+  tape.run("backward", node, nullptr);
 }
 
 }  // namespace
@@ -90,12 +74,67 @@ Tensor& TapeState::gradient_of(const Tensor& x) {
   return state(x).tape == id ? slots[state(x).slot].gradient : state(x).grad;
 }
 
+void TapeState::check_start(const char* caller, const Tensor& output, const Tensor& upstream) const {
+  if (finished)
+    throw InputError(
+        fmt::format("{}: this tape has already run; record the next step on a new Tape", caller));
+  if (unrecorded_op != nullptr) {
+    throw Error(fmt::format(
+        "{}: {} returned without calling record(), which would cut the gradient; record it on every "
+        "path, or give its Op detached inputs",
+        caller, unrecorded_op));
+  }
+  if (state(output).unrecorded_gradient >= id) {
+    throw InputError(fmt::format(
+        "{}: this tensor depends on a gradient that was not recorded, such as x.grad() from an inner tape, "
+        "so "
+        "a part of its derivative would be missing; compute that gradient on this tape with "
+        "grad(y, {{x}}, {{.record = true}}) from autograd/grad.h, or detach() it to make it a constant",
+        caller));
+  }
+  if (upstream.shape() != output.shape() || upstream.dtype() != output.dtype()) {
+    throw InputError(fmt::format("{}: expected an upstream gradient of {} {}, got {} {}", caller,
+                                 to_string(output.dtype()), to_string(output.shape()),
+                                 to_string(upstream.dtype()), to_string(upstream.shape())));
+  }
+}
+
+void TapeState::run(const char* caller, TapeNode& node, NodeGradients* apart) {
+  if (versions(node) != node.versions) {
+    throw Error(
+        fmt::format("{0}: a tensor that {1} used was written to after it was recorded; write to a clone, "
+                    "or after {0}",
+                    caller, node.name));
+  }
+  const TimedBackward timed(node);
+  Gradients gradients = GradientAccess::make(*this, node, apart);
+  node.backward.call(node.backward.closure.get(), gradients);
+
+  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+    if (node.inputs[i].wants_gradient && !node.inputs[i].got_gradient) {
+      throw Error(fmt::format("{}: {} gave input {} no gradient; call add({}, ...), or detach that input",
+                              caller, node.name, i, i));
+    }
+  }
+}
+
+Tensor detail::unit_upstream(const char* caller, const Tensor& loss) {
+  if (loss.count() != 1) {
+    throw InputError(
+        fmt::format("{}: expected a loss with one element, got the shape {}; reduce it, or pass an "
+                    "upstream gradient",
+                    caller, to_string(loss.shape())));
+  }
+  return ones(loss.shape(), loss.dtype());
+}
+
 Tape::Tape()
     : state_(std::allocate_shared<TapeState>(detail::PoolAllocator<TapeState>())),
       outer_(std::exchange(current_tape(), state_.get())) {
   static std::atomic<std::uint64_t> tapes_made = 0;
   state_->id = ++tapes_made;
   state_->enclosing = std::exchange(newest_tape, state_.get());
+  state_->outermost_id = state_->enclosing != nullptr ? state_->enclosing->outermost_id : state_->id;
 }
 
 Tape::~Tape() {
@@ -103,26 +142,11 @@ Tape::~Tape() {
   newest_tape = state_->enclosing;
 }
 
-void Tape::backward(const Tensor& loss) {
-  if (loss.count() != 1) {
-    throw InputError(
-        fmt::format("backward: expected a loss with one element, got the shape {}; reduce it, or pass an "
-                    "upstream gradient",
-                    to_string(loss.shape())));
-  }
-  backward(loss, ones(loss.shape(), loss.dtype()));
-}
+void Tape::backward(const Tensor& loss) { backward(loss, detail::unit_upstream("backward", loss)); }
 
 void Tape::backward(const Tensor& output, const Tensor& upstream) {
   TapeState& tape = *state_;
-  if (tape.finished)
-    throw InputError("backward: this tape has already run; record the next step on a new Tape");
-  if (tape.unrecorded_op != nullptr) {
-    throw Error(fmt::format(
-        "backward: {} returned without calling record(), which would cut the gradient; record it on every "
-        "path, or give its Op detached inputs",
-        tape.unrecorded_op));
-  }
+  tape.check_start("backward", output, upstream);
   if (state(output).tape != tape.id && output.requires_grad() && current_tape() == &tape) {
     return backward(clone(output), upstream);  // a leaf, as from an op that returned its input
   }
@@ -131,11 +155,8 @@ void Tape::backward(const Tensor& output, const Tensor& upstream) {
         "backward: this tensor is not on the tape; compute it while the Tape lives, from at least one "
         "tensor that requires a gradient");
   }
-  if (upstream.shape() != output.shape() || upstream.dtype() != output.dtype()) {
-    throw InputError(fmt::format("backward: expected an upstream gradient of {} {}, got {} {}",
-                                 to_string(output.dtype()), to_string(output.shape()),
-                                 to_string(upstream.dtype()), to_string(upstream.shape())));
-  }
+  const bool nested = outer_ != nullptr && !outer_->finished;
+  const std::vector<Tensor> inner_leaves = nested ? leaves() : std::vector<Tensor>();
   tape.finished = true;
   tape.gradient_of(output) = detail::alias(upstream);
 
@@ -146,6 +167,10 @@ void Tape::backward(const Tensor& output, const Tensor& upstream) {
     tape.slots.resize(node.first_slot);  // frees activations as early as can be
     tape.nodes.pop_back();
   }
+  for (const Tensor& leaf : inner_leaves) {
+    if (const Tensor gradient = leaf.grad(); gradient.defined())
+      state(gradient).unrecorded_gradient = tape.id;
+  }
 }
 
 std::vector<Tensor> Tape::leaves() const {
@@ -153,13 +178,14 @@ std::vector<Tensor> Tape::leaves() const {
   std::unordered_set<const detail::TensorState*> seen;
   for (const TapeNode& node : state_->nodes) {
     for (const auto& input : node.inputs) {
-      if (input.wants_gradient && input.value.requires_grad() && seen.insert(&state(input.value)).second) {
-        result.push_back(input.value);
-      }
+      if (!input.wants_gradient || !input.value.requires_grad() || state(input.value).anchor) continue;
+      if (seen.insert(&state(input.value)).second) result.push_back(input.value);
     }
   }
   return result;
 }
+
+bool Tape::recording() { return current_tape() != nullptr && !current_tape()->finished; }
 
 NoTape::NoTape() : outer_(std::exchange(current_tape(), nullptr)) {}
 NoTape::~NoTape() { current_tape() = outer_; }

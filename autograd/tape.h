@@ -9,6 +9,7 @@ namespace detail {
 struct TapeState;
 struct TapeNode;
 struct GradientAccess;
+struct NodeGradients;
 }  // namespace detail
 
 // While a Tape lives, the ops of its thread are recorded on it. Values outlive it, as constants.
@@ -24,6 +25,8 @@ class Tape {
   void backward(const Tensor& output, const Tensor& upstream);
 
   std::vector<Tensor> leaves() const;  // those that the recorded ops use, each once
+
+  static bool recording();  // whether this thread's ops are being recorded now
 
  private:
   std::shared_ptr<detail::TapeState> state_;
@@ -47,16 +50,29 @@ class Gradients {
  public:
   const Tensor& output(int index = 0) const;  // d loss / d output
   bool wants(int input) const;
+  const Tensor& input(int index) const;
+  Tensor result(int index = 0) const;  // the output itself, as it was recorded
 
   // Adds to d loss / d input, summing over the axes along which the input was broadcast. Every input that
   // wants a gradient must get one; the others ignore it.
   void add(int input, const Tensor& gradient);
 
+  // Whether the tape is recording this function, for a higher derivative. See Op::record_differentiable.
+  bool recorded() const;
+
+  // While recorded(): gives every input its gradient through `twin`, which is the op's one output as this
+  // function has computed it again, from input() and with other ops.
+  void add_through(const Tensor& twin);
+
  private:
   friend struct detail::GradientAccess;
-  Gradients(detail::TapeState& tape, detail::TapeNode& node) : tape_(tape), node_(node) {}
+  Gradients(detail::TapeState& tape, detail::TapeNode& node, detail::NodeGradients* apart)
+      : tape_(tape), node_(node), apart_(apart) {}
+  Tensor& total(int input);
+
   detail::TapeState& tape_;
   detail::TapeNode& node_;
+  detail::NodeGradients* apart_;  // null in Tape::backward, whose gradients are on the tape and the leaves
 };
 
 namespace detail {
@@ -81,6 +97,7 @@ struct BackwardFunction {
 //   }
 //
 // Other ops that it calls before record() are not recorded, and the profile counts their time as this op's.
+// grad() runs the backward function and keeps the tape, so that function must not overwrite what it captured.
 // An op that has no gradient takes detached inputs, since backward refuses one that never called record().
 class Op {
  public:
@@ -95,7 +112,7 @@ class Op {
   void expect(bool condition, const char* expectation) const;
   [[noreturn]] void fail(const std::string& problem) const;
 
-  bool needs_gradient() const { return recording_; }
+  bool needs_gradient() const { return recording_ || unrecorded_gradient_ != 0; }
   void count_flops(double forward, double backward);  // for the profile
 
   template <std::invocable<Gradients&> F>
@@ -108,11 +125,25 @@ class Op {
   template <std::invocable<Gradients&> F>
   void record(std::span<Tensor> outputs, F backward) {
     if (recording_) append(outputs, detail::BackwardFunction::from(std::move(backward)));
-    resume_tape();
+    finish(outputs);
+  }
+
+  // A second derivative through record() throws. With these it works, on a promise: while
+  // Gradients::recorded(), the function computes with ops alone, from the op's inputs, Gradients::output(),
+  // Gradients::result() and constants. Any other value from the forward pass is not on the tape.
+  template <std::invocable<Gradients&> F>
+  Tensor record_differentiable(Tensor output, F backward) {
+    differentiable_ = true;
+    return record(std::move(output), std::move(backward));
+  }
+  template <std::invocable<Gradients&> F>
+  void record_differentiable(std::span<Tensor> outputs, F backward) {
+    differentiable_ = true;
+    record(outputs, std::move(backward));
   }
 
  private:
-  void resume_tape();
+  void finish(std::span<Tensor> outputs);
   void append(std::span<Tensor> outputs, detail::BackwardFunction backward);
 
   const char* name_;
@@ -120,7 +151,9 @@ class Op {
   detail::TapeState* tape_;
   bool recording_ = false;
   bool recorded_ = false;
-  int exceptions_ = 0;  // in flight when it began
+  bool differentiable_ = false;
+  std::uint64_t unrecorded_gradient_ = 0;  // the newest among the inputs'; see TensorState
+  int exceptions_ = 0;                     // in flight when it began
   double started_ = 0;
   double forward_flops_ = 0;
   double backward_flops_ = 0;

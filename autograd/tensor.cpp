@@ -1,5 +1,7 @@
 #include <headlight/autograd/detail/layout.h>
+#include <headlight/autograd/detail/recording.h>
 #include <headlight/autograd/detail/state.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/kernels/copy.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/tape.h>
@@ -8,6 +10,7 @@
 
 #include <limits>
 #include <numeric>
+#include <utility>
 
 namespace headlight {
 
@@ -38,6 +41,21 @@ void prepare_write(const Tensor& x) {
     }
   }
   detail::note_write(x);
+}
+
+// Once for each thread, since a training loop would repeat it at every step.
+void warn_if_gradient_is_cut(const Tensor& source) {
+  thread_local bool warned = false;
+  if (!Tape::recording()) return;
+  const detail::TensorState& values = state(source);
+  const bool tracked = values.requires_grad || values.tape == detail::current_tape()->id;
+  // A value made from a gradient, such as w - lr * slope, is an optimizer's step.
+  const bool is_step = values.unrecorded_gradient >= detail::current_tape()->outermost_id;
+  if (!tracked || is_step || std::exchange(warned, true)) return;
+  send_warning(
+      "assign() is not differentiable, so no gradient will flow back to the value that it wrote; build the "
+      "tensor with where(), concat(), stack() or scatter() instead, or assign detach(value) if that is "
+      "meant");
 }
 
 }  // namespace
@@ -108,6 +126,7 @@ void* Tensor::writable(DType expected) {
 }
 
 void Tensor::assign(const Tensor& source) {
+  warn_if_gradient_is_cut(source);
   const Op op("assign", {detail::alias(*this), detail::alias(source)});
   op.expect(source.dtype() == dtype() && detail::broadcasts_to(source.shape(), shape()),
             "a source with the destination's dtype that broadcasts to its shape");
@@ -130,6 +149,7 @@ Tensor& Tensor::set_requires_grad(bool required) {
     throw InputError("this tensor is a recorded op's result and cannot be a leaf: detach() it first");
   }
   state(*this).requires_grad = required;
+  if (required) state_->unrecorded_gradient = 0;  // a leaf has no past
   return *this;
 }
 

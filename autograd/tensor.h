@@ -52,7 +52,8 @@ class Tensor {
     return {static_cast<const T*>(readable(dtype_of<T>)), static_cast<std::size_t>(count())};
   }
 
-  // Writes are not differentiable. If a tape holds this memory, its backward pass will throw.
+  // Writes are not differentiable. If a tape holds this memory, its backward pass will throw, and
+  // assigning a value that a live tape tracks gives a warning.
   template <Element T = float>
   std::span<T> mutable_values() {
     return {static_cast<T*>(writable(dtype_of<T>)), static_cast<std::size_t>(count())};

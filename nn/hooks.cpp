@@ -1,3 +1,4 @@
+#include <headlight/autograd/detail/recording.h>
 #include <headlight/autograd/detail/state.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/tape.h>
@@ -30,11 +31,12 @@ Tensor checked_edit(const Editor& editor, const Tensor& value) {
 }
 
 Tensor report_gradient(const Tensor& value, const WeakHook& hook) {
-  // A leaf of its own keeps the gradient coming even when everything before this point is frozen.
-  const Tensor anchor = zeros({}, value.dtype()).set_requires_grad();
-  Op op("observe_gradient", {value, anchor});
-  return op.record(value, [hook](Gradients& g) {
-    if (const auto attached = hook.lock()) attached->gradient_observer(detail::read_only(g.output()));
+  Op op("observe_gradient", {value, detail::gradient_anchor(value.dtype())});
+  return op.record_differentiable(value, [hook](Gradients& g) {
+    if (const auto attached = hook.lock()) {
+      const NoTape unrecorded;
+      attached->gradient_observer(detail::read_only(g.output()));
+    }
     g.add(0, g.output());
     g.add(1, zeros({}, g.output().dtype()));
   });

@@ -26,4 +26,6 @@ Tensor contiguous_if_defined(const Tensor& x) { return x.defined() ? contiguous(
 
 Tensor with_unit_last_stride(const Tensor& x) { return x.strides()[-1] == 1 ? x : clone(x); }
 
+Tensor as_rows(const Tensor& x) { return reshape(x, {x.shape().without(-1).count(), x.size(-1)}); }
+
 }  // namespace headlight::detail

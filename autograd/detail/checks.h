@@ -31,5 +31,6 @@ inline Tensor reuse(const Tensor& x) {
 }  // as an output, while it is warm
 Tensor contiguous_if_defined(const Tensor& x);
 Tensor with_unit_last_stride(const Tensor& x);
+Tensor as_rows(const Tensor& x);  // [..., width] -> [rows, width]
 
 }  // namespace headlight::detail

@@ -1,4 +1,5 @@
 #include <headlight/autograd/detail/named.h>
+#include <headlight/autograd/tape.h>
 
 #include <fmt/format.h>
 
@@ -26,6 +27,7 @@ void load_named(const std::vector<NamedTensor>& targets, const std::vector<Named
   }
   if (!unused.empty())
     throw InputError(fmt::format("there is no {} named \"{}\"", kind, unused.begin()->first));
+  const NoTape meant_as_values;
   for (std::size_t i = 0; i < targets.size(); ++i) Tensor(targets[i].tensor).assign(sources[i]);
 }
 

@@ -16,7 +16,8 @@ struct TapeNode {
   const char* name;
   PoolVector<TapeInput> inputs;
   std::size_t first_slot;
-  std::size_t outputs;
+  std::uint32_t outputs;
+  bool differentiable;  // whether its backward function can be recorded
   BackwardFunction backward;
   double backward_flops;
   std::uint64_t versions = 0;  // summed over the inputs and outputs; versions only grow
@@ -41,6 +42,7 @@ struct TapeSlot {
 struct TapeState {
   std::uint64_t id = 0;
   TapeState* enclosing = nullptr;  // the live tape before this one, even if a NoTape hid it
+  std::uint64_t outermost_id = 0;
   bool finished = false;
   const char* unrecorded_op = nullptr;  // it ended without record(), which cuts the gradient
   PoolVector<TapeNode> nodes;
@@ -49,7 +51,22 @@ struct TapeState {
   bool tracks(const Tensor& x) const;  // whether a gradient can flow into x
   std::uint64_t versions(const TapeNode& node) const;
   Tensor& gradient_of(const Tensor& x);
+
+  // What Tape::backward and grad() both demand. `caller` starts the messages.
+  void check_start(const char* caller, const Tensor& output, const Tensor& upstream) const;
+  void run(const char* caller, TapeNode& node, NodeGradients* apart);
 };
+
+// One node's gradients under grad(), which leaves nothing on the tape or the leaves.
+struct NodeGradients {
+  std::vector<Tensor> outputs;
+  std::vector<Tensor> inputs;
+  bool recorded = false;
+  std::size_t first_new_node = 0;  // where the backward function's own ops start
+};
+
+// The upstream gradient of a loss, which must have one element.
+Tensor unit_upstream(const char* caller, const Tensor& loss);
 
 TapeState*& current_tape();
 
@@ -61,7 +78,8 @@ struct GradientTarget {
 };
 
 struct GradientAccess {
-  static Gradients make(TapeState& tape, TapeNode& node) { return {tape, node}; }
+  static Gradients make(TapeState& tape, TapeNode& node, NodeGradients* apart) { return {tape, node, apart}; }
+  static bool is_last_pass(const Gradients& gradients) { return gradients.apart_ == nullptr; }
   static GradientTarget target(Gradients& gradients, int input);
   static Tensor take_output(Gradients& gradients);
   static Tensor buffer(Gradients& gradients, int input);
@@ -74,6 +92,13 @@ inline Tensor gradient_buffer(Gradients& g, int input) { return GradientAccess::
 
 // The upstream gradient, moved out so that a kernel may reuse its memory if it is exclusive.
 inline Tensor take_output(Gradients& g) { return GradientAccess::take_output(g); }
+
+// Whether the node is freed after this call, so that its backward function may overwrite what it saved.
+inline bool is_last_pass(const Gradients& g) { return GradientAccess::is_last_pass(g); }
+
+// An input that always wants its gradient, for an op whose backward function must run even when all before it
+// is frozen, or was not asked for. Tape::leaves omits it.
+Tensor gradient_anchor(DType dtype);
 
 // Sums over the axes along which `shape` was broadcast.
 Tensor sum_to(const Tensor& x, const Shape& shape);

@@ -27,10 +27,15 @@ struct TensorState {
   ParameterKind kind = ParameterKind::by_rank;
 
   bool requires_grad = false;
+  bool anchor = false;  // see gradient_anchor
   Tensor grad;
 
   std::uint64_t tape = 0;  // the tape that recorded this value, and its slot there
   std::size_t slot = 0;
+
+  // The newest tape whose unrecorded gradient went into this value. That tape and those around it would miss
+  // a part of this value's derivative, so they refuse to take it.
+  std::uint64_t unrecorded_gradient = 0;
 };
 
 struct TensorAccess {

@@ -46,7 +46,7 @@ Tensor choose(const char* name, const Tensor& a, const Tensor& b, bool larger) {
   Op op(name, {a, b});
   common_shape(op, a, b);
   const Tensor first = (larger ? a >= b : a <= b) + not_equal(a, a);
-  return op.record(where(first, a, b), [first](Gradients& g) {
+  return op.record_differentiable(where(first, a, b), [first](Gradients& g) {
     const Tensor to_first = where(first, g.output(), 0.0);
     g.add(0, to_first);
     if (g.wants(1)) g.add(1, g.output() - to_first);
@@ -57,7 +57,7 @@ Tensor choose(const char* name, const Tensor& a, const Tensor& b, bool larger) {
 
 Tensor operator+(const Tensor& a, const Tensor& b) {
   Op op("add", {a, b});
-  return op.record(compute(op, Binary::add, a, b), [](Gradients& g) {
+  return op.record_differentiable(compute(op, Binary::add, a, b), [](Gradients& g) {
     g.add(0, g.output());
     g.add(1, g.output());
   });
@@ -65,7 +65,7 @@ Tensor operator+(const Tensor& a, const Tensor& b) {
 
 Tensor operator-(const Tensor& a, const Tensor& b) {
   Op op("subtract", {a, b});
-  return op.record(compute(op, Binary::subtract, a, b), [](Gradients& g) {
+  return op.record_differentiable(compute(op, Binary::subtract, a, b), [](Gradients& g) {
     g.add(0, g.output());
     if (g.wants(1)) g.add(1, -g.output());
   });
@@ -73,7 +73,7 @@ Tensor operator-(const Tensor& a, const Tensor& b) {
 
 Tensor operator*(const Tensor& a, const Tensor& b) {
   Op op("multiply", {a, b});
-  return op.record(compute(op, Binary::multiply, a, b), [a, b](Gradients& g) {
+  return op.record_differentiable(compute(op, Binary::multiply, a, b), [a, b](Gradients& g) {
     if (g.wants(0)) g.add(0, g.output() * b);
     if (g.wants(1)) g.add(1, g.output() * a);
   });
@@ -82,11 +82,10 @@ Tensor operator*(const Tensor& a, const Tensor& b) {
 Tensor operator/(const Tensor& a, const Tensor& b) {
   Op op("divide", {a, b});
   detail::expect_float(op, a);
-  const Tensor quotient = compute(op, Binary::divide, a, b);
-  return op.record(quotient, [quotient, b](Gradients& g) {
+  return op.record_differentiable(compute(op, Binary::divide, a, b), [b](Gradients& g) {
     const Tensor scaled = g.output() / b;
     g.add(0, scaled);
-    if (g.wants(1)) g.add(1, -(scaled * quotient));
+    if (g.wants(1)) g.add(1, -(scaled * g.result()));
   });
 }
 
@@ -131,7 +130,7 @@ Tensor where(const Tensor& condition, const Tensor& if_true, const Tensor& if_fa
   if (!shape) op.fail("expected shapes that broadcast");
   const Tensor result = empty(*shape, if_true.dtype());
   kernels::where(condition, if_true, if_false, result);
-  return op.record(result, [condition](Gradients& g) {
+  return op.record_differentiable(result, [condition](Gradients& g) {
     const Tensor zero = like(g.output(), 0);
     if (g.wants(1)) g.add(1, where(condition, g.output(), zero));
     if (g.wants(2)) g.add(2, where(condition, zero, g.output()));

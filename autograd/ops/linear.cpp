@@ -66,13 +66,22 @@ class Affine {
   Tensor bias_;
 };
 
+void record_linear_gradient(Gradients& g) {
+  if (g.wants(0)) g.add(0, linear(g.output(), transpose(g.input(1))));
+  if (g.wants(1)) g.add(1, matmul(transpose(detail::as_rows(g.output())), detail::as_rows(g.input(0))));
+  g.add(2, g.output());
+}
+
 }  // namespace
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   Op op("linear", {x, weight, bias});
   const Affine layer(op, x, weight, bias);
   op.count_flops(layer.flops(), 2 * layer.flops());
-  return op.record(layer.forward(), [layer](Gradients& g) { layer.backward(g, contiguous(g.output())); });
+  return op.record_differentiable(layer.forward(), [layer](Gradients& g) {
+    if (g.recorded()) return record_linear_gradient(g);
+    layer.backward(g, contiguous(g.output()));
+  });
 }
 
 Tensor detail::feed_forward(const Tensor& x, const Tensor& up, const Tensor& up_bias,
@@ -84,11 +93,16 @@ Tensor detail::feed_forward(const Tensor& x, const Tensor& up, const Tensor& up_
   const Affine second(op, hidden, down, down_bias);
   op.count_flops(first.flops() + second.flops(), 2 * (first.flops() + second.flops()));
 
-  return op.record(second.forward(), [=](Gradients& g) {
+  return op.record_differentiable(second.forward(), [=](Gradients& g) {
+    if (g.recorded()) {
+      const Tensor activated = activate(activation, linear(g.input(0), g.input(1), g.input(2)));
+      return g.add_through(linear(activated, g.input(3), g.input(4)));
+    }
     const Tensor dy = contiguous(g.output());
     second.backward_to_parameters(g, 3, dy);
-    // The hidden values have now served their purpose, and their memory is in cache.
-    const Tensor& d_hidden = hidden;
+    if (!g.wants(0) && !g.wants(1) && !g.wants(2)) return;
+    // In the last pass the hidden values have now served their purpose, and their memory is in cache.
+    const Tensor d_hidden = is_last_pass(g) ? hidden : empty_like(hidden);
     second.backward_to_input(dy, {d_hidden, false}, slopes);
     first.backward(g, d_hidden);
   });

@@ -6,8 +6,9 @@
 namespace headlight {
 namespace {
 
+using detail::as_rows;
+
 Tensor for_blas(const Tensor& x) { return kernels::fits_blas(x) ? x : clone(x); }
-Tensor as_rows(const Tensor& x) { return reshape(x, {x.shape().without(-1).count(), x.size(-1)}); }
 
 }  // namespace
 
@@ -27,9 +28,11 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   detail::expect_blas_sizes(op, left.size(-2), b.size(-1), b.size(-2));
   kernels::multiply_batches(for_blas(left), for_blas(b), merged ? as_rows(product) : product);
 
-  return op.record(product, [left, b, merged](Gradients& g) {
+  return op.record_differentiable(product, [left, b, merged](Gradients& g) {
     if (g.wants(0)) g.add(0, matmul(g.output(), transpose(b)));
-    if (g.wants(1)) g.add(1, matmul(transpose(left), merged ? as_rows(g.output()) : g.output()));
+    if (!g.wants(1)) return;
+    const Tensor rows = merged && g.recorded() ? as_rows(g.input(0)) : left;
+    g.add(1, matmul(transpose(rows), merged ? as_rows(g.output()) : g.output()));
   });
 }
 

@@ -6,6 +6,16 @@
 namespace headlight {
 namespace {
 
+Tensor composed_norm(Tensor x, const Tensor& gain, const Tensor& bias, double epsilon, bool centers) {
+  if (centers) {
+    x = x - mean(x, -1, true);
+    x = x - mean(x, -1, true);  // takes out the rounding error of a large mean
+  }
+  x = x / sqrt(mean(x * x, -1, true) + epsilon);
+  if (gain.defined()) x = x * gain;
+  return bias.defined() ? x + bias : x;
+}
+
 Tensor normalize(const char* name, const Tensor& x, const Tensor& gain, const Tensor& bias, double epsilon,
                  bool centers) {
   Op op(name, {x, gain, bias});
@@ -22,7 +32,9 @@ Tensor normalize(const char* name, const Tensor& x, const Tensor& gain, const Te
   const Tensor y = detail::empty_like(x);
   kernels::normalize({input, scale, statistics, centers}, detail::contiguous_if_defined(bias), epsilon, y);
 
-  return op.record(y, [=](Gradients& g) {
+  return op.record_differentiable(y, [=](Gradients& g) {
+    if (g.recorded())
+      return g.add_through(composed_norm(g.input(0), g.input(1), g.input(2), epsilon, centers));
     const Tensor unwanted = g.wants(0) ? Tensor() : detail::empty_like(input);
     const auto [dx, accumulate] =
         g.wants(0) ? detail::gradient_target(g, 0) : detail::GradientTarget{unwanted, false};

@@ -34,7 +34,7 @@ Tensor reduce(Op& op, const Tensor& x, const Reduced& shapes, bool keep_axes, bo
   const double terms =
       average && total.count() > 0 ? static_cast<double>(x.count()) / static_cast<double>(total.count()) : 1;
   if (terms != 1) total = total / terms;
-  return op.record(total, [kept = shapes.kept, shape = x.shape(), terms](Gradients& g) {
+  return op.record_differentiable(total, [kept = shapes.kept, shape = x.shape(), terms](Gradients& g) {
     g.add(0, broadcast_to(reshape(terms != 1 ? g.output() / terms : g.output(), kept), shape));
   });
 }
@@ -57,7 +57,12 @@ Tensor normalize_exponentials(const char* name, const Tensor& x, int axis, bool 
   const Tensor rows = contiguous(transpose(x, axis, -1));
   const Tensor y = detail::empty_like(rows);
   kernels::softmax(rows, logarithm, y);
-  return op.record(contiguous(transpose(y, axis, -1)), [=](Gradients& g) {
+  return op.record_differentiable(contiguous(transpose(y, axis, -1)), [=](Gradients& g) {
+    if (g.recorded()) {
+      const Tensor& dy = g.output();
+      return g.add(0, logarithm ? dy - exp(g.result()) * sum(dy, axis, true)
+                                : g.result() * (dy - sum(dy * g.result(), axis, true)));
+    }
     const Tensor dx = detail::empty_like(y);
     kernels::softmax_backward(y, contiguous(transpose(g.output(), axis, -1)), logarithm, dx);
     g.add(0, transpose(dx, axis, -1));
@@ -67,6 +72,7 @@ Tensor normalize_exponentials(const char* name, const Tensor& x, int axis, bool 
 }  // namespace
 
 Tensor detail::sum_to(const Tensor& x, const Shape& shape) {
+  Op op("sum", {x});
   const auto is_summed = [&](int axis) {
     return axis - x.rank() < -shape.rank() || shape[axis - x.rank()] == 1;
   };
@@ -84,7 +90,9 @@ Tensor detail::sum_to(const Tensor& x, const Shape& shape) {
     kernels::sum(contiguous(total), parts, summed);
     total = summed;
   }
-  return total.is(x) ? clone(reshape(x, shape)) : reshape(total, shape);
+  return op.record_differentiable(
+      total.is(x) ? clone(reshape(x, shape)) : reshape(total, shape),
+      [](Gradients& g) { g.add(0, broadcast_to(g.output(), g.input(0).shape())); });
 }
 
 Tensor sum(const Tensor& x) {

@@ -32,6 +32,12 @@ Shape resolve(const Op& op, Shape shape, Index count) {
 
 // Adds the upstream gradient to the part of the input's gradient that a view showed.
 void add_to_window(Gradients& g, int axis, Index begin, Index length) {
+  if (g.recorded()) {
+    const Shape shape = g.input(0).shape();
+    const auto margin = [&](Index size) { return zeros(shape.with(axis, size), g.output().dtype()); };
+    const Tensor shown = reshape(g.output(), shape.with(axis, length));
+    return g.add(0, concat({margin(begin), shown, margin(shape[axis] - begin - length)}, axis));
+  }
   const auto [whole, accumulate] = detail::gradient_target(g, 0);
   if (!accumulate) kernels::fill(whole, 0);
   const kernels::View window(
@@ -50,8 +56,9 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
   const Shape target = resolve(op, shape, x.count());
   const auto strides = x.is_contiguous() ? detail::contiguous_strides(target)
                                          : detail::reshaped_strides(x.shape(), x.strides(), target);
-  return op.record(strides ? alias(x, target, *strides) : reshape(clone(x), target),
-                   [original = x.shape()](Gradients& g) { g.add(0, reshape(g.output(), original)); });
+  return op.record_differentiable(
+      strides ? alias(x, target, *strides) : reshape(clone(x), target),
+      [original = x.shape()](Gradients& g) { g.add(0, reshape(g.output(), original)); });
 }
 
 Tensor transpose(const Tensor& x, int first, int second) {
@@ -60,8 +67,8 @@ Tensor transpose(const Tensor& x, int first, int second) {
   Shape strides = x.strides();
   std::swap(shape[checked_axis(op, first, x.rank())], shape[checked_axis(op, second, x.rank())]);
   std::swap(strides[first], strides[second]);
-  return op.record(alias(x, shape, strides),
-                   [=](Gradients& g) { g.add(0, transpose(g.output(), first, second)); });
+  return op.record_differentiable(alias(x, shape, strides),
+                                  [=](Gradients& g) { g.add(0, transpose(g.output(), first, second)); });
 }
 
 Tensor permute(const Tensor& x, const Shape& axes) {
@@ -78,8 +85,8 @@ Tensor permute(const Tensor& x, const Shape& axes) {
     strides[to] = x.strides()[from];
     inverse[from] = to;
   }
-  return op.record(alias(x, shape, strides),
-                   [inverse](Gradients& g) { g.add(0, permute(g.output(), inverse)); });
+  return op.record_differentiable(alias(x, shape, strides),
+                                  [inverse](Gradients& g) { g.add(0, permute(g.output(), inverse)); });
 }
 
 Tensor slice(const Tensor& x, int axis, Index begin, Index end) {
@@ -90,7 +97,7 @@ Tensor slice(const Tensor& x, int axis, Index begin, Index end) {
   if (first < 0 || last < first || last > size) {
     op.fail(fmt::format("the range {} to {} does not fit axis {}", begin, end, axis));
   }
-  return op.record(
+  return op.record_differentiable(
       alias(x, x.shape().with(axis, last - first), x.strides(), last > first ? first * x.strides()[axis] : 0),
       [=](Gradients& g) { add_to_window(g, axis, first, last - first); });
 }
@@ -100,8 +107,9 @@ Tensor select(const Tensor& x, int axis, Index index) {
   const Index size = x.shape()[checked_axis(op, axis, x.rank())];
   if (index < -size || index >= size) op.fail(fmt::format("the index {} does not fit axis {}", index, axis));
   const Index position = index < 0 ? index + size : index;
-  return op.record(alias(x, x.shape().without(axis), x.strides().without(axis), position * x.strides()[axis]),
-                   [=](Gradients& g) { add_to_window(g, axis, position, 1); });
+  return op.record_differentiable(
+      alias(x, x.shape().without(axis), x.strides().without(axis), position * x.strides()[axis]),
+      [=](Gradients& g) { add_to_window(g, axis, position, 1); });
 }
 
 Tensor unsqueeze(const Tensor& x, int axis) {
@@ -109,7 +117,8 @@ Tensor unsqueeze(const Tensor& x, int axis) {
   const int place = checked_axis(op, axis, x.rank() + 1);
   Shape shape;
   for (int i = 0; i <= x.rank(); ++i) shape.push_back(i == place ? 1 : x.shape()[i < place ? i : i - 1]);
-  return op.record(reshape(x, shape), [place](Gradients& g) { g.add(0, select(g.output(), place, 0)); });
+  return op.record_differentiable(reshape(x, shape),
+                                  [place](Gradients& g) { g.add(0, select(g.output(), place, 0)); });
 }
 
 Tensor broadcast_to(const Tensor& x, const Shape& shape) {
@@ -118,8 +127,8 @@ Tensor broadcast_to(const Tensor& x, const Shape& shape) {
       std::any_of(shape.begin(), shape.end(), [](Index size) { return size < 0; })) {
     op.fail("expected a shape that broadcasts to " + to_string(shape));
   }
-  return op.record(alias(x, shape, detail::broadcast_strides(x.shape(), x.strides(), shape)),
-                   [](Gradients& g) { g.add(0, g.output()); });
+  return op.record_differentiable(alias(x, shape, detail::broadcast_strides(x.shape(), x.strides(), shape)),
+                                  [](Gradients& g) { g.add(0, g.output()); });
 }
 
 Tensor detach(const Tensor& x) { return alias(x); }
@@ -140,7 +149,12 @@ void detail::split(const Tensor& x, int axis, std::span<const Index> sizes, std:
 
   const auto joined =
       std::allocate_shared<JoinedGradient>(PoolAllocator<JoinedGradient>(), JoinedGradient{x.shape(), axis});
-  op.record(parts, [joined, count = static_cast<int>(parts.size())](Gradients& g) {
+  op.record_differentiable(parts, [joined, count = static_cast<int>(parts.size())](Gradients& g) {
+    if (!is_last_pass(g)) {
+      std::vector<Tensor> upstream(count);
+      for (int i = 0; i < count; ++i) upstream[i] = g.output(i);
+      return g.add(0, concat(upstream, joined->axis));
+    }
     Index done = 0;
     for (int i = 0; i < count; done += g.output(i++).size(joined->axis)) {
       const Tensor window = joined->part(done, g.output(i).size(joined->axis), g.output(i).dtype());
@@ -148,6 +162,7 @@ void detail::split(const Tensor& x, int axis, std::span<const Index> sizes, std:
     }
     g.add(0, joined->whole);
   });
+  if (state(parts[0]).tape != tape->id) return;
   begin = 0;
   for (std::size_t i = 0; i < parts.size(); begin += sizes[i++]) {
     TapeSlot& slot = tape->slots[state(parts[i]).slot];

@@ -1,9 +1,12 @@
+#include <headlight/autograd/grad.h>
 #include <headlight/autograd/gradcheck.h>
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/profiler.h>
 #include <headlight/autograd/random.h>
 #include <headlight/autograd/tape.h>
 
+#include <functional>
 #include <thread>
 
 #include "support/checks.h"
@@ -109,6 +112,85 @@ TEST_CASE("an inner tape leaves the outer one working") {
   outer.backward(loss);
   CHECK(x.grad().item() == 27);
   CHECK(y.grad().item() == 8);
+}
+
+TEST_CASE("a loss that includes an inner tape's gradient is refused, unless that is detached") {
+  const Tensor x = leaf(2);
+  Tape outer;
+  Tensor made_inside;
+  {
+    Tape inner;
+    inner.backward(x * x * x);
+    made_inside = clone(x.grad()) * 2;
+  }
+  const auto refused = [&](const Tensor& term) {
+    return refuses([&] { outer.backward(x + term); }, {"x.grad()", ".record = true", "detach()"});
+  };
+  CHECK(refused(x.grad()));
+  CHECK(refused(made_inside));
+  CHECK(refused(cube(x.grad())));
+  CHECK(refused(sum(split(reshape(x.grad(), {1}), 0, {1, 0})[0])));
+
+  CHECK((x.grad() * x.grad()).item() == 144);  // to look at it is no fault
+  outer.backward(x * detach(x.grad()));
+  CHECK(x.grad().item() == 12 + 12);
+}
+
+TEST_CASE("an earlier tape's gradient is a constant") {
+  const Tensor x = leaf(2);
+  const Tensor y = leaf(1);
+  const Tape around_both;
+  {
+    Tape first;
+    first.backward(x * x * x);
+  }
+  Tape second;
+  second.backward(y * x.grad());
+  CHECK(y.grad().item() == 12);
+}
+
+// The warning comes once for each thread, so each case gets a new one.
+std::vector<std::string> warnings_of(const std::function<void()>& action) {
+  std::vector<std::string> warnings;
+  std::thread([&] {
+    const HostScope host({.message = [&](const Message& message) { warnings.push_back(message.text); }});
+    CHECK_NOTHROW(action());
+  }).join();
+  return warnings;
+}
+
+TEST_CASE("assigning a tracked value warns once, and names the differentiable way") {
+  const Tensor w = leaf(2);
+  for (const bool computed : {true, false}) {
+    const std::vector<std::string> warnings = warnings_of([&] {
+      for (int step = 0; step < 3; ++step) {
+        const Tape tape;
+        select(zeros({2}), 0, 0).assign(computed ? w * 3 : w);
+      }
+    });
+    REQUIRE(warnings.size() == 1);
+    CHECK(warnings[0].find("where()") != std::string::npos);
+  }
+}
+
+TEST_CASE("writes that cut no gradient give no warning") {
+  const std::vector<std::string> warnings = warnings_of([] {
+    Tensor w = leaf(2);
+    Tensor average = zeros({});
+    average.assign(w * 3);
+    {
+      const Tape tape;
+      average.assign(average + detach(w * 3));
+      w.assign(w - 0.1 * grad(w * w, {w})[0]);
+      const NoTape unrecorded;
+      average.assign(w * 3);
+    }
+    Tape tape;
+    tape.backward(w * w);
+    w.assign(w - 0.1 * w.grad());
+    average.assign(w);
+  });
+  CHECK(warnings.empty());
 }
 
 TEST_CASE("each thread has its own tape") {
