@@ -44,13 +44,15 @@ void prepare_write(const Tensor& x) {
 }
 
 // Once for each thread, since a training loop would repeat it at every step.
-void warn_if_gradient_is_cut(const Tensor& source) {
+void warn_if_gradient_is_cut(const Tensor& destination, const Tensor& source) {
   thread_local bool warned = false;
   if (!Tape::recording()) return;
   const detail::TensorState& values = state(source);
   const bool tracked = values.requires_grad || values.tape == detail::current_tape()->id;
-  // A value made from a gradient, such as w - lr * slope, is an optimizer's step.
-  const bool is_step = values.unrecorded_gradient >= detail::current_tape()->outermost_id;
+  // To write a value made from a gradient into a leaf, as in w.assign(w - lr * slope), is an optimizer's
+  // step.
+  const bool is_step =
+      destination.requires_grad() && values.unrecorded_gradient >= detail::current_tape()->outermost_id;
   if (!tracked || is_step || std::exchange(warned, true)) return;
   send_warning(
       "assign() is not differentiable, so no gradient will flow back to the value that it wrote; build the "
@@ -126,7 +128,7 @@ void* Tensor::writable(DType expected) {
 }
 
 void Tensor::assign(const Tensor& source) {
-  warn_if_gradient_is_cut(source);
+  warn_if_gradient_is_cut(*this, source);
   const Op op("assign", {detail::alias(*this), detail::alias(source)});
   op.expect(source.dtype() == dtype() && detail::broadcasts_to(source.shape(), shape()),
             "a source with the destination's dtype that broadcasts to its shape");

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace headlight::detail {
@@ -20,6 +21,13 @@ void expect_indices(const Op& op, const Tensor& contiguous_indices, Index lowest
 void expect_blas_sizes(const Op& op, Index m, Index n, Index k) {
   op.expect(std::max({m, n, k}) <= std::numeric_limits<std::int32_t>::max(),
             "sizes that fit OpenBLAS's 32 bits");
+}
+
+Tensor like(const Tensor& x, double value) {
+  if (x.dtype() == DType::i32 && (value != std::trunc(value) || std::abs(value) > 0x1p31 - 1)) {
+    throw InputError("an i32 tensor cannot be combined with " + std::to_string(value) + ": cast() it to f32");
+  }
+  return full({}, value, x.dtype());
 }
 
 Tensor contiguous_if_defined(const Tensor& x) { return x.defined() ? contiguous(x) : x; }

@@ -29,6 +29,7 @@ inline Tensor empty_like(const Tensor& x) { return empty(x.shape(), x.dtype()); 
 inline Tensor reuse(const Tensor& x) {
   return is_exclusive(x) ? x : empty_like(x);
 }  // as an output, while it is warm
+Tensor like(const Tensor& x, double value);  // a number as a tensor that can meet x
 Tensor contiguous_if_defined(const Tensor& x);
 Tensor with_unit_last_stride(const Tensor& x);
 Tensor as_rows(const Tensor& x);  // [..., width] -> [rows, width]

@@ -4,11 +4,10 @@
 #include <headlight/autograd/kernels/elementwise.h>
 #include <headlight/autograd/ops.h>
 
-#include <cmath>
-
 namespace headlight {
 namespace {
 
+using detail::like;
 using kernels::Binary;
 using kernels::Comparison;
 
@@ -31,14 +30,6 @@ Tensor compare(const char* name, Comparison comparison, const Tensor& a, const T
   Tensor result = empty(common_shape(op, a, b), DType::i32);
   kernels::compare(comparison, swapped ? b : a, swapped ? a : b, result);
   return result;
-}
-
-// A number as a tensor that can meet x.
-Tensor like(const Tensor& x, double value) {
-  if (x.dtype() == DType::i32 && (value != std::trunc(value) || std::abs(value) > 0x1p31 - 1)) {
-    throw InputError("an i32 tensor cannot be combined with " + std::to_string(value) + ": cast() it to f32");
-  }
-  return full({}, value, x.dtype());
 }
 
 // A NaN on either side is chosen, so that it is not hidden.

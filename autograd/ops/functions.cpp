@@ -64,8 +64,9 @@ Tensor composed_slope(Unary function, double exponent, const Tensor& x, const Te
       const Tensor gate = sigmoid(x);
       return gate + y * (1 - gate);
     }
+    default:
+      throw Error("this function has no composed slope");
   }
-  return {};
 }
 
 // The mask is drawn again in the backward pass instead of being stored.
