@@ -92,6 +92,12 @@ HookPoint& Module::add_hook_point(std::string name) {
   return add_hook_point(std::move(name), axes);
 }
 
+HookPoint& Module::add_hook_point_on_request(std::string name, HookAxes axes) {
+  HookPoint& point = add_hook_point(std::move(name), axes);
+  members_.back().on_request = true;
+  return point;
+}
+
 // An analysis may take gradients in evaluation mode, and has no use for the terms.
 void Module::add_loss(std::string_view name, const Tensor& term) const {
   if (training_ || LossTerms::collecting()) headlight::add_loss(name, term);
@@ -167,6 +173,12 @@ Module* Module::find(std::string_view name) const {
 }
 
 std::vector<std::string> Module::hook_names() const {
+  std::vector<std::string> names = all_hook_names();
+  std::erase_if(names, [&](const std::string& name) { return find_member(name)->on_request; });
+  return names;
+}
+
+std::vector<std::string> Module::all_hook_names() const {
   std::vector<std::string> names;
   visit([&](const std::string& name, const Member& member) {
     if (member.hook_point) names.push_back(name);
@@ -180,7 +192,7 @@ bool Module::has_hook(std::string_view name) const {
 }
 
 HookPoint& Module::hook_point(std::string_view name) const {
-  if (!has_hook(name)) unknown_name("hook", name, hook_names());
+  if (!has_hook(name)) unknown_name("hook", name, all_hook_names());
   return *find_member(name)->hook_point;
 }
 

@@ -37,7 +37,8 @@ class Module {
   Module* find(std::string_view name) const;      // a descendant, or null
   std::vector<std::string> module_names() const;  // of the descendants, parents first
 
-  std::vector<std::string> hook_names() const;
+  std::vector<std::string> hook_names() const;      // all but those that are there on request only
+  std::vector<std::string> all_hook_names() const;  // with those too
   bool has_hook(std::string_view name) const;
   HookPoint& hook_point(std::string_view name) const;  // an unknown name throws, listing the valid ones
   Hook observe(std::string_view name, Observer observer) const;
@@ -60,6 +61,9 @@ class Module {
   HookPoint& add_hook_point(std::string name, HookAxes axes);
   HookPoint& add_hook_point(
       std::string name);  // with the axes of the standard point of that name, or a stream's
+
+  // One that is too large to cache unasked, such as a copy of the residual stream for each head.
+  HookPoint& add_hook_point_on_request(std::string name, HookAxes axes);
 
   // For forward(), as autograd/terms.h describes them. A term is a mean over the rows of the input.
   void add_loss(std::string_view name, const Tensor& term) const;
@@ -85,6 +89,7 @@ class Module {
     Tensor buffer;
     std::unique_ptr<Module> child;
     std::unique_ptr<HookPoint> hook_point;
+    bool on_request = false;
   };
   using Visitor = std::function<void(const std::string& name, const Member& member)>;
 

@@ -18,6 +18,8 @@ struct LogLine {
   std::optional<Index> val_targets;  // how many tokens those two were measured on
   std::optional<double> in_context_score;
   std::vector<HeadScores> heads;
+
+  std::map<std::string, double> values;  // extra loss terms and logged values, and at probe steps the metrics
 };
 
 std::string to_json(const LogLine& line);

@@ -1,11 +1,13 @@
 #include <headlight/train/log.h>
 
 #include <headlight/data/detail/json.h>
+#include <headlight/data/text.h>
 #include <headlight/models/detail/run_folder.h>
 #include <headlight/report/json.h>
 #include <headlight/train/run/detail/log_file.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
@@ -61,6 +63,14 @@ class LineReader {
     } catch (const InputError& error) {
       refuse(error.what());
     }
+    if (const auto values = json.find("values"); values != json.end()) {
+      if (!values->is_object()) refuse("values is not an object");
+      for (const auto& [name, value] : values->items()) {
+        if (!value.is_number() && !value.is_null())
+          refuse(fmt::format("the value {} is not a number", excerpt(name)));
+        line.values[name] = value.is_null() ? std::nan("") : value.get<double>();
+      }
+    }
     last_step_ = *step;
     return line;
   }
@@ -99,6 +109,10 @@ void read_lines(std::istream& in, const std::string& source, const std::function
   }
 }
 
+std::string logged_number(double value) {
+  return std::isfinite(value) ? fmt::format("{:.9g}", value) : "null";
+}
+
 std::ifstream open_log(const fs::path& file) {
   std::error_code ignored;
   std::ifstream in;
@@ -112,9 +126,7 @@ std::ifstream open_log(const fs::path& file) {
 std::string to_json(const LogLine& line) {
   std::string json = fmt::format("{{\"step\":{}", line.step);
   const auto add = [&](const char* key, std::optional<double> value) {
-    if (value)
-      json += std::isfinite(*value) ? fmt::format(",\"{}\":{:.9g}", key, *value)
-                                    : fmt::format(",\"{}\":null", key);
+    if (value) json += fmt::format(",\"{}\":{}", key, logged_number(*value));
   };
   add("loss", line.loss);
   add("lr", line.lr);
@@ -123,6 +135,13 @@ std::string to_json(const LogLine& line) {
   add("val_accuracy", line.val_accuracy);
   if (line.val_targets) json += fmt::format(",\"val_targets\":{}", *line.val_targets);
   add("in_context_score", line.in_context_score);
+  if (!line.values.empty()) {
+    std::vector<std::string> members;
+    members.reserve(line.values.size());
+    for (const auto& [name, value] : line.values)
+      members.push_back(nlohmann::json(to_valid_utf8(name)).dump() + ':' + logged_number(value));
+    json += fmt::format(",\"values\":{{{}}}", fmt::join(members, ","));
+  }
   if (line.val_loss || !line.heads.empty()) json += ",\"heads\":" + to_json(line.heads);
   return json + '}';
 }

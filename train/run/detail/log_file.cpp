@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 namespace headlight::detail {
@@ -60,6 +61,9 @@ PatternHistory read_patterns(const RunFolder& folder) {
 void HistoryBuilder::add(LogLine line) {
   history_.loss.push_back({line.step, line.loss});
   if (line.val_loss) history_.val_loss.push_back({line.step, *line.val_loss});
+  for (const auto& [name, value] : line.values) {
+    if (std::isfinite(value)) history_.values[name].push_back({line.step, value});
+  }
   if (line.heads.empty()) return;
 
   constexpr Index probes_per_stride = 100;
