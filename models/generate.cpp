@@ -1,5 +1,6 @@
 #include <headlight/models/generate.h>
 
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/tape.h>
 #include <headlight/nn/cache.h>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <typeinfo>
 
 namespace headlight {
 namespace {
@@ -49,18 +51,21 @@ void keep_top_p(std::vector<Candidate>& candidates, double share) {
 
 void validate(const SamplingOptions& options) {
   if (!std::isfinite(options.temperature) || options.temperature < 0) {
-    throw InputError(fmt::format("temperature is {}; it must be at least 0", options.temperature));
+    throw InputError(fmt::format("temperature is {}; it must be at least 0", options.temperature),
+                     "temperature");
   }
-  if (options.top_k < 0) throw InputError(fmt::format("top_k is {}; it must be at least 0", options.top_k));
+  if (options.top_k < 0)
+    throw InputError(fmt::format("top_k is {}; it must be at least 0", options.top_k), "top_k");
   if (!(options.top_p > 0 && options.top_p <= 1)) {
-    throw InputError(fmt::format("top_p is {}; it must be above 0 and at most 1", options.top_p));
+    throw InputError(fmt::format("top_p is {}; it must be above 0 and at most 1", options.top_p), "top_p");
   }
 }
 
 void validate(const std::vector<Token>& prompt, const GenerateOptions& options, Index vocab) {
   validate(options.sampling);
   if (options.max_tokens < 0) {
-    throw InputError(fmt::format("max_tokens is {}; it must be at least 0", options.max_tokens));
+    throw InputError(fmt::format("max_tokens is {}; it must be at least 0", options.max_tokens),
+                     "max_tokens");
   }
   if (prompt.empty()) throw InputError("the prompt is empty; give at least one token to continue");
   for (const Token token : prompt) {
@@ -71,16 +76,42 @@ void validate(const std::vector<Token>& prompt, const GenerateOptions& options, 
   }
 }
 
+// Null for a subclass too: it may override forward, whose halves then say nothing of what it computes.
+Transformer* as_stock_transformer(SequenceLayer& model) {
+  return typeid(model) == typeid(Transformer) ? static_cast<Transformer*>(&model) : nullptr;
+}
+
+// A user's code may mix positions in ways that a cache of keys and values does not record.
+bool can_use_cache(SequenceLayer& model) {
+  const Transformer* const stock = as_stock_transformer(model);
+  return stock != nullptr && stock->config().causal && !stock->config().has_custom_layers();
+}
+
+// [1, 1, vocab], from tokens [1, position].
+Tensor last_position_logits(SequenceLayer& model, const Tensor& tokens, Index vocab, KeyValueCache* cache) {
+  const Index count = tokens.size(1);
+  if (Transformer* const stock = as_stock_transformer(model))
+    return stock->logits(slice(stock->residual(tokens, {.cache = cache}), 1, count - 1, count));
+
+  const Tensor logits = model(tokens);
+  if (const Shape expected{1, count, vocab}; logits.shape() != expected) {
+    throw InputError(
+        fmt::format("to generate, the model's forward must give logits {} for tokens {}, but it gave {}",
+                    to_string(expected), to_string(tokens.shape()), to_string(logits.shape())));
+  }
+  return slice(logits, 1, count - 1, count);
+}
+
 // The logits of the token after `text`. A cache holds some of the text's first positions.
-Tensor next_logits(Transformer& model, const std::vector<Token>& text, KeyValueCache* cache) {
-  const Index window_start = std::max<Index>(0, std::ssize(text) - model.config().context);
+Tensor next_logits(SequenceLayer& model, const TransformerConfig& config, const std::vector<Token>& text,
+                   KeyValueCache* cache) {
+  const Index window_start = std::max<Index>(0, std::ssize(text) - config.context);
   // Once the window slides, every stored key depends on a token that has left it.
   if (window_start > 0) cache = nullptr;
   const std::vector<Token> unseen(text.begin() + (cache != nullptr ? cache->length() : window_start),
                                   text.end());
-  const Index count = std::ssize(unseen);
-  const Tensor residual = model.residual(tensor({1, count}, unseen), {.cache = cache});
-  return contiguous(cast(model.logits(slice(residual, 1, count - 1, count)), DType::f32));
+  const Tensor tokens = tensor({1, std::ssize(unseen)}, unseen);
+  return contiguous(cast(last_position_logits(model, tokens, config.vocab, cache), DType::f32));
 }
 
 }  // namespace
@@ -114,22 +145,30 @@ Token sample_token(std::span<const float> logits, const SamplingOptions& options
 
 std::vector<Token> generate(Transformer& model, const std::vector<Token>& prompt,
                             const GenerateOptions& options, const std::function<void(Token)>& on_token) {
-  const TransformerConfig& config = model.config();
+  return generate(model, model.config(), prompt, options, on_token);
+}
+
+std::vector<Token> generate(SequenceLayer& model, const TransformerConfig& config,
+                            const std::vector<Token>& prompt, const GenerateOptions& options,
+                            const std::function<void(Token)>& on_token) {
+  if (config.context < 1)
+    throw InputError(fmt::format("context is {}; it must be at least 1", config.context), "context");
   validate(prompt, options, config.vocab);
   const EvalScope evaluation(model);
   const NoTape no_tape;
 
-  // A user's layer may mix positions in ways that a cache of keys and values does not record.
-  const bool cached = options.use_cache && config.causal && !config.has_custom_layers();
+  const bool cached = options.use_cache && can_use_cache(model);
   KeyValueCache cache;
   Random random(options.seed);
   std::vector<Token> text = prompt;
+  Work work("generating", options.max_tokens);
   for (Index drawn = 0; drawn < options.max_tokens; ++drawn) {
-    const Tensor logits = next_logits(model, text, cached ? &cache : nullptr);
+    const Tensor logits = next_logits(model, config, text, cached ? &cache : nullptr);
     const Token token = sample_token(logits.values(), options.sampling, random);
     if (std::count(options.stop_tokens.begin(), options.stop_tokens.end(), token) > 0) break;
     text.push_back(token);
     if (on_token) on_token(token);
+    work.advance();
   }
   return {text.begin() + std::ssize(prompt), text.end()};
 }

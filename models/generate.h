@@ -23,13 +23,19 @@ struct GenerateOptions {
   SamplingOptions sampling;
   std::uint64_t seed = 0;
   std::vector<Token> stop_tokens;  // drawing one ends the text, and it is not returned
-  bool use_cache = true;           // a bidirectional model, or one with layers of your own, never does
+  bool use_cache = true;           // only a causal Transformer does, without layers or a class of your own
 };
 
 // Returns the new tokens, and passes each to on_token as it is drawn. Past its context, the model sees the
-// newest tokens that fit.
+// newest tokens that fit. The host can stop it after any token.
 std::vector<Token> generate(Transformer& model, const std::vector<Token>& prompt,
                             const GenerateOptions& options = {},
+                            const std::function<void(Token)>& on_token = {});
+
+// The same for any model from i32 tokens [batch, position] to logits [batch, position, vocab], such as a
+// LoadedModel's module() with its config(). The config gives the vocabulary and the context.
+std::vector<Token> generate(SequenceLayer& model, const TransformerConfig& config,
+                            const std::vector<Token>& prompt, const GenerateOptions& options = {},
                             const std::function<void(Token)>& on_token = {});
 
 }  // namespace headlight

@@ -1,3 +1,4 @@
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/tape.h>
 #include <headlight/models/generate.h>
 #include <headlight/nn/attention.h>
@@ -8,6 +9,7 @@
 #include <cmath>
 
 #include "models.h"
+#include "support/checks.h"
 
 using namespace headlight;
 using namespace headlight::testing;
@@ -49,11 +51,38 @@ struct PooledKeys : MultiHeadAttention {
   }
 };
 
+// Prefers what Transformer does not, by an amount that depends on every position.
+struct Contrary : Transformer {
+  using Transformer::Transformer;
+  Tensor forward(const Tensor& tokens, const AttentionInputs& inputs) override {
+    const Tensor stock = Transformer::forward(tokens, inputs);
+    return mean(stock, 1, true) * 0.5 - stock;
+  }
+};
+
+// No Transformer: it predicts the sum of the tokens that it sees.
+struct TokenSum : SequenceLayer {
+  explicit TokenSum(const TransformerConfig& config) : vocab(config.vocab) {}
+  Tensor forward(const Tensor& tokens, const AttentionInputs& /*inputs*/) override {
+    std::vector<float> logits(tokens.size(1) * vocab);
+    Index position = 0;
+    Index total = 0;
+    for (const Token token : tokens.to_vector<Token>()) {
+      total += token;
+      logits[position++ * vocab + total % vocab] = 1;
+    }
+    return tensor({1, tokens.size(1), vocab}, logits) * gain;
+  }
+  Index vocab;
+  Tensor gain = add_parameter("gain", ones({1}));
+};
+
 }  // namespace
 
 TEST_CASE("cached and uncached generation agree with whole forward passes, within and past the context") {
   register_attention<PooledKeys>("pooled_keys");
-  std::vector<TransformerConfig> configs = {gpt2_config(), llama_config(), neox_config()};
+  std::vector<TransformerConfig> configs = {gpt2_config(),    scaled_llama_config(), neox_config(),
+                                            mistral_config(), qwen2_config(),        qwen3_config()};
   configs.push_back({.context = 19, .kv_heads = 1, .positions = Positions::sinusoidal});
   configs.push_back({.context = 19, .d_ff = 0, .layout = BlockLayout::post_norm});
   configs.push_back({.context = 19, .causal = false});
@@ -78,6 +107,36 @@ TEST_CASE("with the cache, each position is computed once") {
       model.transformer->observe("hook_embed", [&](const Tensor& x) { positions += x.size(1); });
   generate(*model.transformer, {1, 2, 3}, {.max_tokens = 10});
   CHECK(positions == 3 + 9);
+  generate(model.module(), model.config(), {1, 2, 3}, {.max_tokens = 10});
+  CHECK(positions == 2 * (3 + 9));
+}
+
+TEST_CASE("generation goes through a subclass's forward") {
+  const GenerateOptions greedy{.max_tokens = 24, .sampling = {.temperature = 0}};
+  Contrary contrary(llama_config());
+  Transformer stock(llama_config());
+  CHECK(generate(contrary, {1, 2, 3}, greedy) == plain_greedy(contrary, {1, 2, 3}, 24));
+  CHECK(generate(contrary, {1, 2, 3}, greedy) != generate(stock, {1, 2, 3}, greedy));
+}
+
+TEST_CASE("a stored model of another architecture generates, from the newest tokens that fit") {
+  register_architecture<TokenSum>("token_sum");
+  const TransformerConfig config{.vocab = 10, .context = 3, .architecture = "token_sum"};
+  const ScratchFolder folder;
+  save_model(folder / "model.h5", TokenSum(config), config);
+  const LoadedModel model = load_model(folder / "model.h5");
+  CHECK(generate(model.module(), model.config(), {1, 2}, {.max_tokens = 4, .sampling = {.temperature = 0}}) ==
+        Tokens{3, 6, 1, 0});
+  CHECK_THROWS_WITH_AS(generate(model.module(), {.vocab = 11}, {1, 2}),
+                       doctest::Contains("logits [1, 2, 11]"), InputError);
+}
+
+TEST_CASE("the host can stop generation") {
+  const LoadedModel model = random_model(gpt2_config());
+  int drawn = 0;
+  const HostScope host({.stop = [&] { return drawn == 3; }});
+  CHECK_THROWS_AS(generate(*model.transformer, {1}, {}, [&](Token) { ++drawn; }), Stopped);
+  CHECK(drawn == 3);
 }
 
 TEST_CASE("a seed fixes the text, whatever mode the model is in") {

@@ -51,6 +51,35 @@ inline TransformerConfig llama_config() {
           .norm = NormKind::rms};
 }
 
+inline TransformerConfig scaled_llama_config() {
+  TransformerConfig config = llama_config();
+  config.rotary_scale = 6;
+  config.rotary_original_context = 12;
+  config.rotary_low_turns = 0.25;
+  config.rotary_high_turns = 1.5;
+  return config;
+}
+
+inline TransformerConfig mistral_config() {
+  TransformerConfig config = llama_config();
+  config.sliding_window = 5;
+  return config;
+}
+
+inline TransformerConfig qwen2_config() {
+  TransformerConfig config = llama_config();
+  config.attention_bias = true;
+  config.attention_output_bias = false;
+  return config;
+}
+
+inline TransformerConfig qwen3_config() {
+  TransformerConfig config = mistral_config();
+  config.full_layers = 1;
+  config.qk_norm = true;
+  return config;
+}
+
 inline LoadedModel random_model(const TransformerConfig& config) {
   LoadedModel model{.transformer = std::make_unique<Transformer>(config)};
   const RandomScope random(1);
