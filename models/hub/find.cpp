@@ -1,5 +1,6 @@
 #include <headlight/models/hub/hub.h>
 
+#include <headlight/data/detail/letter_case.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
 #include <headlight/models/hub/detail/folder.h>
@@ -8,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdlib>
 
 namespace headlight {
@@ -85,11 +87,7 @@ fs::path find_snapshot(const fs::path& repository, const std::string& revision) 
 }
 
 // "gpt2" for "openai-community/GPT2".
-std::string bare_name(const std::string& name) {
-  std::string bare = name.substr(name.find('/') + 1);
-  for (char& letter : bare) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return bare;
-}
+std::string bare_name(const std::string& name) { return detail::fold_case(name.substr(name.find('/') + 1)); }
 
 // How to ask for each of a repository's snapshots: its name alone, or else with each revision.
 std::vector<std::string> cached_names(const fs::path& repository) {
