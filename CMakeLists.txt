@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(headlight VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Train small transformers on a CPU and see what each attention head learned")
 
-option(HEADLIGHT_BUILD_COMMAND "Build the headlight command" ${PROJECT_IS_TOP_LEVEL})
+option(HEADLIGHT_BUILD_COMMAND "Build the headlight command, and headlight::cli for a program's own" ${PROJECT_IS_TOP_LEVEL})
 option(HEADLIGHT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEADLIGHT_BUILD_EXAMPLES "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HEADLIGHT_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})

@@ -1,5 +1,5 @@
 // Refuses a limit on the address space that would leave OpenBLAS spinning as it loads, long before main().
-#include <headlight/autograd/detail/openblas.h>
+#include <headlight/train/program.h>
 
 #include <unistd.h>
 
@@ -23,24 +23,27 @@ long threads_at_load(char** environment) {
   return cores;
 }
 
-void check_address_space(int /*count*/, char** /*arguments*/, char** environment) {
-  using namespace headlight::detail;
-  if (!address_space_is_limited()) return;
+void check_address_space(int count, char** arguments, char** environment) {
   const long threads = threads_at_load(environment);
-  const std::size_t bytes =
-      threads * blas_buffer_bytes + (std::size_t{8} << 20);  // and some for the libraries
-  if (can_map(bytes)) return;
-  dprintf(
-      STDERR_FILENO,
-      "headlight: OpenBLAS needs %zu MB of address space with %ld thread%s, which is more than is left under "
-      "ulimit -v and -d; raise the limit%s\n",
-      bytes >> 20, threads, threads > 1 ? "s" : "", threads > 1 ? ", or set OMP_NUM_THREADS lower" : "");
+  const std::size_t bytes = headlight::unmet_blas_bytes(threads);
+  if (bytes == 0) return;
+  const char* const path = count > 0 ? arguments[0] : "headlight";
+  const char* const name = path + (std::string_view(path).rfind('/') + 1);
+  dprintf(STDERR_FILENO,
+          "%s: OpenBLAS needs %zu MB of address space with %ld thread%s, which is more than is left under "
+          "ulimit -v and -d; raise the limit%s\n",
+          name, bytes >> 20, threads, threads > 1 ? "s" : "",
+          threads > 1 ? ", or set OMP_NUM_THREADS lower" : "");
   _exit(2);
 }
 
-// The loader calls these before any shared library's constructor.
-[[gnu::used, gnu::section(".preinit_array")]] void (*const before_libraries)(int, char**,
-                                                                             char**) = check_address_space;
-
 }  // namespace
+
+// The loader calls these before any shared library's constructor. Only an executable may have one, so nothing
+// refers to it: CMakeLists.txt asks the linker for it by name.
+extern "C" {
+[[gnu::used,
+  gnu::section(".preinit_array")]] void (*headlight_before_libraries)(int, char**,
+                                                                      char**) = check_address_space;
+}
 #endif

@@ -1,8 +1,8 @@
 #include "arguments.h"
 
 #include <headlight/autograd/error.h>
-#include <headlight/data/detail/letter_case.h>
 #include <headlight/data/text.h>
+#include <headlight/data/typed_text.h>
 
 #include <algorithm>
 #include <cctype>
@@ -17,7 +17,7 @@ bool looks_like_flag(std::string_view word) {
 }
 
 std::optional<bool> truth_of_word(const std::string& word) {
-  const std::string lower = detail::fold_case(word);
+  const std::string lower = fold_case(word);
   if (lower == "true" || lower == "yes" || lower == "on" || lower == "1") return true;
   if (lower == "false" || lower == "no" || lower == "off" || lower == "0") return false;
   return std::nullopt;
@@ -26,7 +26,7 @@ std::optional<bool> truth_of_word(const std::string& word) {
 // After an equals sign the value can be meant for nothing else, so more spellings count.
 bool truth_of_value(const Flag& flag, const std::string& value) {
   if (const std::optional<bool> truth = truth_of_word(value)) return *truth;
-  const std::string lower = detail::fold_case(value);
+  const std::string lower = fold_case(value);
   if (lower.empty() || lower == "t" || lower == "y" || lower == "+" || lower == "enable") return true;
   if (lower == "f" || lower == "n" || lower == "-" || lower == "disable") return false;
   if (lower.find_first_not_of("0123456789", lower[0] == '-' ? 1 : 0) == std::string::npos)
@@ -121,10 +121,12 @@ class ArgumentReader {
 }  // namespace
 
 std::string canonical_name(std::string_view typed) {
-  std::string name = detail::fold_case(typed);
+  std::string name = fold_case(typed);
   std::replace(name.begin(), name.end(), '_', '-');
   return name;
 }
+
+std::string flag_name(const std::string& key) { return "--" + canonical_name(key); }
 
 std::vector<Argument> read_arguments(const std::vector<Flag>& flags, const std::vector<std::string>& words) {
   return ArgumentReader(flags, words).read();

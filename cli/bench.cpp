@@ -1,5 +1,6 @@
-#include "command.h"
+#include "settings_flags.h"
 
+#include <headlight/autograd/host.h>
 #include <headlight/train/benchmark.h>
 
 #include <fmt/format.h>
@@ -9,27 +10,20 @@ namespace {
 
 class Bench : public Command {
   void declare(Flags& flags) override {
-    flags.add("WORKLOAD", workload_, "toy, char, long or gpt2").required = true;
-    flags.add("--precision f32|bf16", precision_, "Of the products with weights (default f32)");
+    flags.add("WORKLOAD", workload_, "toy, char, long or gpt2; the settings below change it").required = true;
     flags.threads();
-    flags.add("--heads N", heads_, "Change the workload's number of heads");
-    flags.add("--context N", context_, "Change the workload's context");
-    flags.add("--batch N", batch_, "Change the workload's batch");
     flags.add("--seconds X", options_.seconds, "How long to measure (default 3)");
     flags.toggle("--profile", options_.profile, "Also show each op's time and GFLOP/s, on stderr");
     flags.toggle("--json", json_, "Print one line of JSON");
+    settings_.declare(flags, std::nullopt, SettingsFlags::Scope::step);  // it runs on random tokens
   }
 
   void run() override {
     workload_ = canonical_name(workload_);
-    RunConfig config = benchmark_workload(workload_);
-    config.model.heads = heads_.value_or(config.model.heads);
-    config.model.context = context_.value_or(config.model.context);
-    config.batch = batch_.value_or(config.batch);
-    const bool bf16 = precision_ == Precision::bf16 && bf16_available();
-    if (precision_ == Precision::bf16 && !bf16)
-      fmt::print(stderr, "no bf16 instructions are available here; using f32\n");
-    config.precision = precision_;
+    const RunConfig config = settings_.config(benchmark_workload(workload_));
+    const bool bf16 = config.precision == Precision::bf16 && bf16_available();
+    if (config.precision == Precision::bf16 && !bf16)
+      send_note("no bf16 instructions are available here; using f32");
 
     const BenchmarkResult result = benchmark_training(config, options_);
     fmt::print(stderr, "{}", result.profile);
@@ -51,10 +45,7 @@ class Bench : public Command {
   }
 
   std::string workload_;
-  Precision precision_ = Precision::f32;
-  std::optional<Index> heads_;
-  std::optional<Index> context_;
-  std::optional<Index> batch_;
+  SettingsFlags settings_;
   BenchmarkOptions options_;
   bool json_ = false;
 };

@@ -1,9 +1,7 @@
 #include "command.h"
 
 #include <headlight/autograd/error.h>
-#include <headlight/data/detail/letter_case.h>
-#include <headlight/inspect/detail/typed_list.h>
-#include <headlight/models/detail/parse.h>
+#include <headlight/data/typed_text.h>
 
 namespace headlight::cli {
 
@@ -14,23 +12,14 @@ void parse(const std::string& text, std::filesystem::path& value) {
   value = text;
 }
 
-void parse(const std::string& text, int& value) { value = detail::parse_number<int>(text); }
-void parse(const std::string& text, Index& value) { value = detail::parse_number<Index>(text); }
-void parse(const std::string& text, std::uint64_t& value) {
-  value = detail::parse_number<std::uint64_t>(text);
-}
-void parse(const std::string& text, double& value) { value = detail::parse_number<double>(text); }
-
-void parse(const std::string& text, Precision& value) {
-  const std::string name = detail::fold_case(text);
-  if (name != "f32" && name != "bf16") throw InputError("expected f32 or bf16, but got '" + text + "'");
-  value = name == "f32" ? Precision::f32 : Precision::bf16;
-}
+void parse(const std::string& text, int& value) { value = parse_number<int>(text); }
+void parse(const std::string& text, Index& value) { value = parse_number<Index>(text); }
+void parse(const std::string& text, std::uint64_t& value) { value = parse_number<std::uint64_t>(text); }
+void parse(const std::string& text, double& value) { value = parse_number<double>(text); }
 
 void parse(const std::string& text, std::vector<std::int32_t>& values) {
   values.clear();
-  for (const std::string& item : detail::list_items(text))
-    values.push_back(detail::parse_number<std::int32_t>(item));
+  for (const std::string& item : list_items(text)) values.push_back(parse_number<std::int32_t>(item));
 }
 
 Flag& Flags::add(Flag flag) { return flags_.emplace_back(std::move(flag)); }
@@ -55,7 +44,7 @@ void Flags::model(std::string& model) {
 
 void Flags::threads() {
   add({"--threads N", "Threads to use (default: all cores); results are the same at any count",
-       [](const std::string& text) { set_threads(detail::parse_number<int>(text)); }});
+       [](const std::string& text) { set_threads(parse_number<int>(text)); }});
 }
 
 std::vector<CommandInfo>& commands() {

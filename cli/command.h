@@ -19,6 +19,10 @@
 #include <string>
 #include <vector>
 
+namespace headlight {
+struct RunOptions;
+}
+
 namespace headlight::cli {
 
 struct Flag {
@@ -27,7 +31,7 @@ struct Flag {
   std::function<void(const std::string& text)> accept;
   bool required = false;
   bool repeatable = false;
-  std::string group = "Options";  // its heading in --help
+  std::string group = "Options";  // its heading in --help; empty to leave it out
 
   std::string key() const { return name.substr(0, name.find(' ')); }  // "--out"
   bool is_positional() const { return !name.starts_with('-'); }
@@ -35,6 +39,7 @@ struct Flag {
 };
 
 std::string canonical_name(std::string_view typed);  // "--d-model" for "--D_model"
+std::string flag_name(const std::string& key);       // and for "d_model"
 
 // Each throws an InputError that says what it expected.
 void parse(const std::string& text, std::string& value);
@@ -43,7 +48,6 @@ void parse(const std::string& text, int& value);
 void parse(const std::string& text, Index& value);
 void parse(const std::string& text, std::uint64_t& value);
 void parse(const std::string& text, double& value);
-void parse(const std::string& text, Precision& value);
 void parse(const std::string& text, std::vector<std::int32_t>& values);  // "1,2,3" or "[1, 2, 3]"
 
 template <class T>
@@ -71,17 +75,32 @@ class Flags {
   std::vector<Flag> flags_;
 };
 
+// The program that the command runs in.
+struct Program {
+  std::string name;
+  const RunOptions* options = nullptr;  // its own task, roles and other parts
+};
+
 class Command {
  public:
   virtual ~Command() = default;
   virtual void declare(Flags& flags) = 0;
   virtual void run() = 0;
+
+  void set_program(const Program& program) { own_ = program.options; }
+
+ protected:
+  const RunOptions& own() const { return *own_; }  // what run_command() was given
+
+ private:
+  const RunOptions* own_ = nullptr;
 };
 
 struct CommandInfo {
   std::string name;
-  std::string summary;   // one line
-  std::string examples;  // the end of its --help
+  std::string summary;        // one line
+  std::string examples;       // the end of its --help; " headlight " there becomes the program's name
+  bool own_terminal = false;  // run() gets no TerminalScope, so that a Run can make its own and draw a bar
   std::unique_ptr<Command> (*make)() = nullptr;
 };
 
@@ -96,6 +115,6 @@ struct Registration {
 };
 
 // Runs the subcommand that the arguments name, or prints the help or the version.
-void dispatch(int argc, char** argv);
+void dispatch(const Program& program, std::vector<std::string> words);
 
 }  // namespace headlight::cli

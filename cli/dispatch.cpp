@@ -2,7 +2,8 @@
 #include "arguments.h"
 
 #include <headlight/autograd/error.h>
-#include <headlight/train/detail/console.h>
+#include <headlight/report/terminal.h>
+#include <headlight/train/program.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -11,6 +12,7 @@
 #include <algorithm>
 #include <array>
 #include <iostream>
+#include <set>
 #include <string_view>
 
 namespace headlight::cli {
@@ -40,7 +42,7 @@ std::string without_value(const Argument& argument) {
 [[noreturn]] void refuse_usage(const CLI::App& app, const CLI::ParseError& error) {
   const auto chosen = app.get_subcommands();
   const std::string name = chosen.empty() ? "" : chosen.front()->get_name() + " ";
-  throw InputError(std::string(error.what()) + "; see `headlight " + name + "--help`");
+  throw InputError(std::string(error.what()) + "; see `" + app.get_name() + " " + name + "--help`");
 }
 
 // False if the words ask for the help or the version, which it then prints.
@@ -64,8 +66,8 @@ void accept(const Argument& argument) {
   try {
     argument.flag->accept(argument.text);
   } catch (const InputError& error) {
-    if (argument.flag->is_positional()) throw InputError(error.what() + advice_on(argument));
-    throw InputError(argument.flag->key() + ": " + error.what());
+    if (argument.flag->is_positional()) throw error.within("", advice_on(argument));
+    throw error.within(argument.flag->key() + ": ");
   }
 }
 
@@ -73,12 +75,32 @@ std::string version_text() {
   return "headlight " + version() + "\nSIMD target: " + simd_target() + "\nBLAS kernel: " + blas_kernel();
 }
 
+std::string with_program_name(std::string examples, const std::string& name) {
+  constexpr std::string_view stock = " headlight ";
+  for (std::size_t at = 0; (at = examples.find(stock, at)) != std::string::npos; at += name.size() + 1)
+    examples.replace(at + 1, stock.size() - 2, name);
+  return examples;
+}
+
+// Only a declared setting can repeat a flag. Every subcommand is checked, so that the program's author learns
+// of it before any run has stored that name.
+void check_flags_differ(const Flags& flags, const std::string& subcommand) {
+  std::set<std::string> keys = {"--help"};
+  for (const Flag& flag : flags.all()) {
+    if (keys.insert(flag.key()).second) continue;
+    throw InputError("this program declares a setting whose flag, " + flag.key() + ", is already one of `" +
+                     subcommand + "`; rename the setting");
+  }
+}
+
 }  // namespace
 
-void dispatch(int argc, char** argv) {
-  CLI::App app("Trains small transformers on a CPU and shows what each attention head learned.", "headlight");
+void dispatch(const Program& program, std::vector<std::string> words) {
+  CLI::App app("Trains small transformers on a CPU and shows what each attention head learned.",
+               program.name);
   app.set_version_flag("--version", version_text, "Print the version, the SIMD target and the BLAS kernel");
-  app.footer("Start with:\n  headlight train --out runs/toy\n\nEach subcommand has its own --help.");
+  app.footer("Start with:\n  " + program.name +
+             " train --out runs/toy\n\nEach subcommand has its own --help.");
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(32);
 
@@ -88,19 +110,26 @@ void dispatch(int argc, char** argv) {
   std::sort(commands().begin(), commands().end(),
             [&](const CommandInfo& a, const CommandInfo& b) { return place(a) < place(b); });
 
-  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
   if (!words.empty() && words.front() == "--") words.erase(words.begin());
   // As in `headlight --help train`, the subcommand may follow flags.
   const auto name = std::find_if(words.begin(), words.end(),
                                  [](const std::string& word) { return !word.starts_with('-'); });
   std::unique_ptr<Command> command;
   Flags flags;
+  bool own_terminal = false;
   for (const CommandInfo& info : commands()) {
-    CLI::App* subcommand = app.add_subcommand(info.name, info.summary)->footer(info.examples);
+    CLI::App* subcommand =
+        app.add_subcommand(info.name, info.summary)->footer(with_program_name(info.examples, program.name));
+    std::unique_ptr<Command> each = info.make();
+    each->set_program(program);
+    Flags its_flags;
+    each->declare(its_flags);
+    check_flags_differ(its_flags, info.name);
     if (name == words.end() || *name != info.name) continue;
     subcommand->get_help_ptr()->group(Flag().group);  // newer versions of CLI11 would give it another heading
-    command = info.make();
-    command->declare(flags);
+    command = std::move(each);
+    flags = std::move(its_flags);
+    own_terminal = info.own_terminal;
     for (const Flag& flag : flags.all()) declare_flag(*subcommand, flag);
   }
   if (!command || name != words.begin()) {
@@ -113,12 +142,14 @@ void dispatch(int argc, char** argv) {
   words.resize(1);
   for (const Argument& argument : arguments) words.push_back(without_value(argument));
   if (!check_usage(app, words)) return;
+  std::optional<TerminalScope> terminal(std::in_place);
   for (const Argument& argument : arguments) {
     if (argument.flag == nullptr) throw InputError(argument.text + " was not expected");
     accept(argument);
   }
   const auto computes = [](const Flag& flag) { return flag.key() == "--threads"; };
-  if (std::any_of(flags.all().begin(), flags.all().end(), computes)) detail::warn_of_slow_blas();
+  if (std::any_of(flags.all().begin(), flags.all().end(), computes)) warn_of_slow_blas();
+  if (own_terminal) terminal.reset();
   command->run();
 }
 

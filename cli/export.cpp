@@ -1,8 +1,9 @@
 #include "command.h"
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
 #include <headlight/models/hub/hub.h>
-#include <headlight/train/detail/signals.h>
+#include <headlight/train/signals.h>
 
 #include <iostream>
 
@@ -18,11 +19,9 @@ class Export : public Command {
 
   void run() override {
     const LoadedModel model = load_model(model_);
-    const detail::StopSignals signals;  // so that a signal leaves no half-written folder
+    const StopSignals signals;  // so that a signal leaves no half-written folder
     const std::string family = export_hub_model(out_, model);
-    if (!model.tokenizer_error.empty()) {
-      std::cerr << "The tokenizer was left out: " << printable(model.tokenizer_error) << '\n';
-    }
+    if (!model.tokenizer_error.empty()) send_note("The tokenizer was left out: " + model.tokenizer_error);
     std::cout << "Wrote a " << family << " model " << (model.tokenizer ? "and its" : "without a")
               << " tokenizer to " << printable(out_.string()) << '\n';
   }
@@ -33,7 +32,7 @@ class Export : public Command {
 
 const Registration<Export> export_command(
     {.name = "export",
-     .summary = "Write a model as a Hugging Face folder, in the GPT-2, Llama or GPT-NeoX family",
+     .summary = "Write a model as a Hugging Face folder, in the family that has its architecture",
      .examples = "Example:\n"
                  "  headlight export runs/toy --out toy-hf\n"
                  "Then, in Python:\n"

@@ -3,6 +3,7 @@
 #include <headlight/data/text.h>
 #include <headlight/models/generate.h>
 #include <headlight/models/model_file.h>
+#include <headlight/report/terminal.h>
 
 #include <fmt/format.h>
 
@@ -54,6 +55,7 @@ class Generate : public Command {
 
     options_.stop_tokens = model.eos;
     options_.use_cache = !no_cache_;
+    const TerminalScope no_progress(true);  // which would be drawn into the text
     const auto start = std::chrono::steady_clock::now();
     const std::vector<Token> added = generate(*model.transformer, prompt, options_, [this](Token token) {
       unprinted_.push_back(token);

@@ -1,5 +1,6 @@
 #include "settings_flags.h"
 
+#include <headlight/data/text.h>
 #include <headlight/models/model_file.h>
 #include <headlight/models/settings.h>
 #include <headlight/train/run.h>
@@ -7,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace headlight::cli {
 namespace {
@@ -17,9 +19,18 @@ const char* heading(Setting::Group group) {
   return headings.at(static_cast<std::size_t>(group));
 }
 
-std::string flag_name(std::string key) {
-  std::replace(key.begin(), key.end(), '_', '-');
-  return "--" + key;
+bool is_in_scope(const Setting& setting, SettingsFlags::Scope scope) {
+  const bool shapes_a_step = setting.group == Setting::Group::model || setting.group == Setting::Group::own ||
+                             setting.key == "batch" || setting.key == "micro_batch" ||
+                             setting.key == "optimizer";
+  if (scope == SettingsFlags::Scope::shape) return shapes_a_step || setting.group == Setting::Group::data;
+  if (scope == SettingsFlags::Scope::step) return shapes_a_step || setting.key == "precision";
+  return true;
+}
+
+bool is_overruled(const Setting& setting, const std::optional<Task>& own_task) {
+  return own_task &&
+         (setting.group == Setting::Group::data || setting.key == "vocab" || setting.key == "context");
 }
 
 // A model that is fine-tuned brings its own shape, so a flag that asks for another would be silently lost.
@@ -29,7 +40,7 @@ void check_shape_is_kept(const RunConfig& config, const std::vector<SettingChang
   for (const Difference& difference : differences(source, config)) {
     const auto sets_it = [&](const SettingChange& change) { return change.key == difference.key; };
     const bool is_shorter_row = difference.key == "context" && config.model.context < source.model.context;
-    if (difference.key != "dropout" && !is_shorter_row &&
+    if (difference.key != "dropout" && difference.group != Setting::Group::own && !is_shorter_row &&
         std::any_of(changes.begin(), changes.end(), sets_it)) {
       throw InputError(fmt::format("{} is {}, but {} has {}; a fine-tuned model keeps its shape",
                                    flag_name(difference.key), difference.second, config.from,
@@ -48,17 +59,15 @@ void SettingsFlags::declare_preset(Flags& flags) {
              }});
 }
 
-void SettingsFlags::declare(Flags& flags, Scope scope) {
+void SettingsFlags::declare(Flags& flags, const std::optional<Task>& own_task, Scope scope) {
   flags.add("--config FILE", file_,
             "A JSON file of settings, such as a run's config.json; flags override it");
   RunConfig defaults;
   for (const Setting& setting : settings_of(defaults)) {
-    const bool affects_size = setting.group == Setting::Group::model ||
-                              setting.group == Setting::Group::data || setting.key == "batch" ||
-                              setting.key == "micro_batch" || setting.key == "optimizer";
-    if (scope == Scope::shape && !affects_size) continue;
+    if (!is_in_scope(setting, scope)) continue;
     const bool adds_up = setting.key == "ablate" || setting.key == "freeze";
-    const auto accept = [this, adds_up, key = setting.key](std::string value) {
+    const auto accept = [this, own_task, adds_up, key = setting.key](std::string value) {
+      check_is_settable(key, own_task);
       if (adds_up && !given(key).empty()) value.insert(0, given(key) + ",");
       std::erase_if(changes_, [&](const SettingChange& earlier) { return earlier.key == key; });
       RunConfig scratch;
@@ -70,7 +79,7 @@ void SettingsFlags::declare(Flags& flags, Scope scope) {
                .help = setting.help + (takes_value ? "" : " (false turns it off)"),
                .accept = accept,
                .repeatable = adds_up,
-               .group = heading(setting.group)});
+               .group = is_overruled(setting, own_task) ? "" : heading(setting.group)});
   }
 }
 
@@ -118,6 +127,15 @@ RunConfig SettingsFlags::config(const RunConfig& base) const {
   apply_changes(config, changes_);
   if (!config.from.empty()) check_shape_is_kept(config, changes_);
   return config;
+}
+
+void check_is_settable(const std::string& key, const std::optional<Task>& own_task) {
+  RunConfig scratch;
+  const std::vector<Setting> settings = settings_of(scratch);
+  if (!own_task || !is_overruled(find_setting(settings, key), own_task)) return;
+  throw InputError(fmt::format("this program has its own task, {}, so it takes no {}; leave that out",
+                               excerpt(own_task->info().name), key),
+                   key);
 }
 
 bool is_preset(const std::string& typed) {

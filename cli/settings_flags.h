@@ -1,18 +1,20 @@
-// The flags that train, sweep and describe share: a preset, --config, and one flag for each setting.
+// The flags that train, sweep, describe and bench share: a preset, --config, and one flag for each setting.
 #pragma once
 
 #include "command.h"
 
-#include <headlight/models/run_config.h>
+#include <headlight/data/task.h>
+#include <headlight/models/settings.h>
 
 namespace headlight::cli {
 
 class SettingsFlags {
  public:
-  enum class Scope { all, shape };
+  // Every setting, those that decide the sizes, or those that decide a step on random tokens.
+  enum class Scope { all, shape, step };
 
   void declare_preset(Flags& flags);
-  void declare(Flags& flags, Scope scope = Scope::all);
+  void declare(Flags& flags, const std::optional<Task>& own_task, Scope scope = Scope::all);
 
   // The preset, or the settings of the run that --fork or --from names, then --config, then the flags.
   RunConfig config() const;
@@ -31,6 +33,9 @@ class SettingsFlags {
   std::filesystem::path file_;
   std::vector<SettingChange> changes_;
 };
+
+// Throws if the program's own task would overrule the setting.
+void check_is_settable(const std::string& key, const std::optional<Task>& own_task);
 
 bool is_preset(const std::string& typed);
 std::string preset_help();

@@ -2,8 +2,7 @@
 
 #include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
-#include <headlight/models/detail/run_folder.h>
-#include <headlight/train/detail/console.h>
+#include <headlight/report/terminal.h>
 #include <headlight/train/processes.h>
 #include <headlight/train/sweep.h>
 
@@ -17,17 +16,21 @@ namespace {
 
 class SweepCommand : public Command {
   void declare(Flags& flags) override {
+    options_.run = own();
     settings_.declare_preset(flags);
     flags.add("--out DIR", out_, "The sweep's folder; the same command again does what is left");
     flags.add({.name = "--vary KEY=A,B,C",
                .help = "A setting and its values, or a range such as seed=1..20; repeat it for a grid",
-               .accept = [this](const std::string& text) { vary_.push_back(parse_variation(text)); },
+               .accept =
+                   [this](const std::string& text) {
+                     check_is_settable(vary_.emplace_back(parse_variation(text)).key, own().task);
+                   },
                .repeatable = true});
     flags.add("--resume DIR", resume_, "Continue the sweep in this folder; with --steps, extend its runs");
     flags.add("--jobs N", options_.jobs, "Runs at once (default: one for each thread)");
     flags.threads();
     flags.toggle("--quiet", options_.run.quiet, "Print no progress");
-    settings_.declare(flags);
+    settings_.declare(flags, own().task);
   }
 
   bool varies(std::string_view key) const {
@@ -39,7 +42,7 @@ class SweepCommand : public Command {
     if (settings_.sets_dropout()) return sweep;
     sweep.inherits_dropout = varies("from") && !varies("dropout");
     // The same command continues a sweep whose runs began with another dropout than their source's.
-    if (!sweep.base.from.empty() && detail::is_present(detail::sweep_file(out_)))
+    if (!sweep.base.from.empty() && holds_sweep(out_))
       sweep.base.model.dropout = read_sweep(out_).base.model.dropout;
     return sweep;
   }
@@ -60,16 +63,15 @@ class SweepCommand : public Command {
 
   void run() override {
     const std::filesystem::path folder = resume_.empty() ? out_ : resume_;
-    std::optional<HostScope> silent;
-    if (options_.run.quiet) silent.emplace(Host{.progress = detail::show_nothing});
+    const TerminalScope terminal(options_.run.quiet);
     const SweepResult result = run_sweep(folder, wanted(), options_);
     if (process_rank() != 0) return;
     std::cout << result.table << "\nresults: " << printable((folder / "results.csv").string())
               << "\nreport: " << printable((folder / "report.html").string()) << std::endl;
     const Index runs = result.finished + result.failed + result.unfinished;
     if (result.unfinished > 0) {
-      throw Error(fmt::format("{} of {} runs are unfinished; continue with `headlight sweep --resume {}`",
-                              result.unfinished, runs, folder.string()));
+      throw Error(fmt::format("{} of {} runs are unfinished; continue with `{}`", result.unfinished, runs,
+                              spelled_command("sweep", {{"resume", folder.string()}})));
     }
     if (result.failed > 0)
       throw Error(fmt::format("{} of {} runs failed; results.csv says why", result.failed, runs));

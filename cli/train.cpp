@@ -1,7 +1,8 @@
 #include "settings_flags.h"
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
-#include <headlight/train/detail/console.h>
+#include <headlight/report/terminal.h>
 #include <headlight/train/processes.h>
 #include <headlight/train/run.h>
 
@@ -14,6 +15,7 @@ namespace {
 
 class Train : public Command {
   void declare(Flags& flags) override {
+    options_ = own();
     settings_.declare_preset(flags);
     flags.add("--out DIR", out_, "The folder for a new run");
     flags.add("--resume DIR", resume_, "Continue this run; with --steps, extend it");
@@ -21,15 +23,17 @@ class Train : public Command {
     flags.threads();
     flags.toggle("--profile", options_.profile, "Print the time and GFLOP/s of each op");
     flags.toggle("--quiet", options_.quiet, "Print no progress");
-    settings_.declare(flags);
+    settings_.declare(flags, own().task);
   }
 
   Run open() const {
+    const TerminalScope terminal(options_.quiet);
     if (resume_.empty()) {
       if (out_.empty()) throw InputError("give --out DIR for a new run, or --resume DIR to continue one");
       return {out_, settings_.config(), options_};
     }
-    if (settings_.has_base() || options_.overwrite || (!out_.empty() && out_ != resume_)) {
+    if (settings_.has_base() || (options_.overwrite && !own().overwrite) ||
+        (!out_.empty() && out_ != resume_)) {
       throw InputError(
           "--resume keeps the run's own folder and settings; to change those, start a new run with --fork");
     }
@@ -38,22 +42,20 @@ class Train : public Command {
 
   void run() override {
     const std::filesystem::path folder = resume_.empty() ? out_ : resume_;
-    std::optional<HostScope> silent;
-    if (options_.quiet) silent.emplace(Host{.progress = detail::show_nothing});
     Run training = open();
     const RunResult result = training.train();
     if (process_rank() != 0) return;
     std::cout << result.profile << (result.profile.empty() ? "" : "\n");
     if (!result.finished) {
-      throw Error(
-          fmt::format("interrupted at step {}, which is saved; continue with `headlight train --resume {}`",
-                      result.step, folder.string()));
+      throw Error(fmt::format("interrupted at step {}, which is saved; continue with `{}`", result.step,
+                              spelled_command("train", {{"resume", folder.string()}})));
     }
-    std::cout << to_text(result, detail::color_wanted(stdout))
+    std::cout << to_text(result, color_wanted(stdout))
               << "report: " << printable((folder / "report.html").string()) << '\n';
-    if (training.config().task == "text") {
-      std::cout << printable(fmt::format("to score the heads on your text: headlight inspect {} --data {}",
-                                         folder.string(), training.config().data))
+    if (!options_.task && training.config().task == "text") {
+      std::cout << printable(
+                       "to score the heads on your text: " +
+                       spelled_command("inspect", {{"", folder.string()}, {"data", training.config().data}}))
                 << '\n';
     }
   }
@@ -74,7 +76,8 @@ Examples:
   headlight train char --data book.txt --out runs/book
   headlight train --resume runs/toy --steps 2000
   headlight train --fork runs/toy/checkpoints/step-000200.h5 --ablate 0.2 --out runs/what-if
-  headlight train --from openai-community/gpt2 --data book.txt --out runs/tuned)"});
+  headlight train --from openai-community/gpt2 --data book.txt --out runs/tuned)",
+     .own_terminal = true});
 
 }  // namespace
 }  // namespace headlight::cli

@@ -105,11 +105,14 @@ Task file_task(const fs::path& path, const FileOptions& options) {
   const Index context = options.context;
   const double share = options.validation_share;
   if (!(share >= 0 && share <= 1))
-    throw InputError(fmt::format("the validation share must be from 0 to 1, but is {}", share));
-  if (context < 1) throw InputError(fmt::format("the context must be positive, but is {}", context));
+    throw InputError(fmt::format("the validation share must be from 0 to 1, but is {}", share),
+                     "validation_share");
+  if (context < 1)
+    throw InputError(fmt::format("the context must be positive, but is {}", context), "context");
   if (options.rules < 1 || options.rules > FileOptions().rules)
     throw InputError(
-        fmt::format("the data rules must be from 1 to {}, but are {}", FileOptions().rules, options.rules));
+        fmt::format("the data rules must be from 1 to {}, but are {}", FileOptions().rules, options.rules),
+        "data_rules");
   TaskInfo info{
       .name = "text", .vocabulary = options.vocabulary, .context = context, .tokenizer = options.tokenizer};
 
@@ -132,14 +135,16 @@ Task file_task(const fs::path& path, const FileOptions& options) {
     notes.warn(path, "its validation files are the validation set, so validation_share is not used");
   }
 
-  if (size == 0) throw InputError(shown(path) + " is empty: it has no text or tokens");
+  if (size == 0) throw InputError(shown(path) + " is empty: it has no text or tokens", "data");
   if (share == 1 && size < 2)
-    throw InputError(shown(path) + " is too short: it has 1 token, and a prediction needs 2");
+    throw InputError(shown(path) + " is too short: it has 1 token, and a prediction needs 2", "data");
   if ((share < 1 && split <= context) || (share > 0 && size - split < 2)) {
-    throw InputError(fmt::format(
-        "{} is too short: its {} tokens leave {} for training and {} for validation, but a context of {} "
-        "needs at least {} and 2; use more data or a shorter context",
-        shown(path), size, split, size - split, context, context + 1));
+    throw InputError(
+        fmt::format(
+            "{} is too short: its {} tokens leave {} for training and {} for validation, but a context of {} "
+            "needs at least {} and 2; use more data or a shorter context",
+            shown(path), size, split, size - split, context, context + 1),
+        "data");
   }
   if (info.vocabulary == 0 && info.tokenizer) info.vocabulary = info.tokenizer->size();
   survey(*corpus, info);

@@ -1,6 +1,7 @@
 #include <headlight/data/tokenizer.h>
 
 #include <headlight/autograd/error.h>
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/io.h>
 #include <headlight/data/detail/tokenizer_folder.h>
 #include <headlight/data/detail/utf8.h>
@@ -61,6 +62,7 @@ Encoding encode_text(const TokenizerModel& model, std::string_view text, bool wi
 
   Encoding encoding;
   if (model.kind != Kind::words) encoding.tokens.reserve(text.size());
+  Work work("tokenizing", std::ssize(text));
   for (std::size_t at = 0; at < text.size();) {
     if (model.kind == Kind::words) at += run_length(text.substr(at), true);
     const std::string_view rest = text.substr(at);
@@ -76,6 +78,8 @@ Encoding encode_text(const TokenizerModel& model, std::string_view text, bool wi
     if (with_offsets)
       encoding.offsets.push_back({static_cast<Index>(at), static_cast<Index>(at + unit.size())});
     at += unit.size();
+    if (encoding.tokens.size() % detail::tokens_between_advances == 0)
+      work.advance(static_cast<Index>(at) - work.done());
   }
   return encoding;
 }

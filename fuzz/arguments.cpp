@@ -2,7 +2,7 @@
 #include "../cli/arguments.h"
 #include "support.h"
 
-#include <headlight/inspect/detail/typed_list.h>
+#include <headlight/data/typed_text.h>
 #include <headlight/inspect/head.h>
 
 #include <algorithm>
@@ -18,7 +18,7 @@ void headlight::fuzz::read(std::string_view input) {
     if (argument.flag == nullptr || argument.flag->is_switch()) continue;
     const auto has_it = [&](const std::string& word) { return word.ends_with(argument.text); };
     expect(std::any_of(words.begin(), words.end(), has_it), "a value arrives as it was typed");
-    for (const std::string& item : detail::list_items(argument.text))
+    for (const std::string& item : list_items(argument.text))
       expect(item.find(',') == std::string::npos, "a comma ends an item");
     if (argument.flag->repeatable) expect(!parse_heads(model, argument.text).empty(), "a list names a head");
   }

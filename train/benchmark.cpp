@@ -1,9 +1,10 @@
 #include <headlight/autograd/host.h>
 #include <headlight/autograd/profiler.h>
 #include <headlight/autograd/random.h>
+#include <headlight/models/detail/platform.h>
 #include <headlight/nn/cost.h>
 #include <headlight/train/benchmark.h>
-#include <headlight/train/detail/memory.h>
+#include <headlight/train/estimates.h>
 #include <headlight/train/step.h>
 
 #include <algorithm>
@@ -51,7 +52,9 @@ RunConfig benchmark_workload(std::string_view name) {
 BenchmarkResult benchmark_training(const RunConfig& config, const BenchmarkOptions& options) {
   if (!(options.seconds >= 0 && options.seconds <= 3600)) throw InputError("seconds must be from 0 to 3600");
   config.validate();
-  detail::check_training_memory(config);
+  require_training_memory(config);
+  const ModelCost cost =
+      config.model.has_custom_layers() ? measure_model_cost(config.model) : model_cost(config.model);
   Transformer model(config.model, config.seed);
   TrainingStep step(model, config);
 
@@ -81,8 +84,7 @@ BenchmarkResult benchmark_training(const RunConfig& config, const BenchmarkOptio
 
   std::sort(times.begin(), times.end());
   const double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
-  const double flops =
-      3 * model_cost(config.model).forward_flops_per_token * static_cast<double>(shape.count());
+  const double flops = 3 * cost.forward_flops_per_token * static_cast<double>(shape.count());
   return {.steps = static_cast<Index>(times.size()),
           .step_ms = 1e3 * median,
           .gflops = flops / median / 1e9,

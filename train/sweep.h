@@ -27,7 +27,7 @@ struct SweepOptions {
 struct SweepResult {
   Index finished = 0;
   Index failed = 0;
-  Index unfinished = 0;  // stopped by Ctrl-C or SIGTERM
+  Index unfinished = 0;  // stopped by a signal or by the host
   std::string table;     // a row for each run; under mpirun, on rank 0 only
 };
 
@@ -36,6 +36,7 @@ struct SweepResult {
 SweepResult run_sweep(const std::filesystem::path& folder, const Sweep& sweep,
                       const SweepOptions& options = {});
 
+bool holds_sweep(const std::filesystem::path& folder);
 Sweep read_sweep(const std::filesystem::path& folder);  // the one that run_sweep was last given there
 
 }  // namespace headlight

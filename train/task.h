@@ -14,4 +14,9 @@ Task make_task(const RunConfig& config, const std::optional<Tokenizer>& tokenize
 // program's own, or if its data is gone or has changed.
 Task training_task(const LoadedModel& model);
 
+// A program's own task takes the place of that. It must fit the model, and gets a warning if it is another.
+Task training_task(const LoadedModel& model, const std::optional<Task>& own);
+
+void send_task_notes(const TaskInfo& task, bool quiet = false);  // to the host; its warnings even if quiet
+
 }  // namespace headlight

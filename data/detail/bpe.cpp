@@ -1,4 +1,5 @@
 // Byte-level BPE, in the order of the `tokenizers` package: added tokens, normalizer, splitters, merges.
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/tokenizer_model.h>
 #include <headlight/data/detail/utf8.h>
 
@@ -204,7 +205,8 @@ Index first_word_size(std::string_view text) {
 // In every step `base` is the offset of `text` within the whole.
 class Encoder {
  public:
-  Encoder(const TokenizerModel& model, bool with_offsets) : model_(model), with_offsets_(with_offsets) {}
+  Encoder(const TokenizerModel& model, bool with_offsets, Index bytes)
+      : model_(model), with_offsets_(with_offsets), work_("tokenizing", bytes) {}
 
   Encoding encode(std::string_view text) && {
     find_added(text, 0, false);
@@ -215,6 +217,7 @@ class Encoder {
   void emit(Token token, Index begin, Index end) {
     encoding_.tokens.push_back(token);
     if (with_offsets_) encoding_.offsets.push_back({begin, end});
+    if (encoding_.tokens.size() % tokens_between_advances == 0) work_.advance(end - work_.done());
   }
 
   void emit(const std::vector<Symbol>& symbols, Index base) {
@@ -307,6 +310,7 @@ class Encoder {
 
   const TokenizerModel& model_;
   bool with_offsets_;
+  Work work_;
   Encoding encoding_;
   SymbolCache pieces_;
   SymbolCache words_;
@@ -315,7 +319,7 @@ class Encoder {
 }  // namespace
 
 Encoding encode_bpe(const TokenizerModel& model, std::string_view text, bool with_offsets) {
-  return Encoder(model, with_offsets).encode(text);
+  return Encoder(model, with_offsets, std::ssize(text)).encode(text);
 }
 
 }  // namespace headlight::detail

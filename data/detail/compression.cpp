@@ -3,9 +3,9 @@
 #include <headlight/autograd/error.h>
 #include <headlight/autograd/host.h>
 #include <headlight/data/detail/io.h>
-#include <headlight/data/detail/letter_case.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
+#include <headlight/data/typed_text.h>
 
 #include <archive.h>
 #include <fmt/format.h>

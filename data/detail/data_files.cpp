@@ -1,5 +1,6 @@
 #include <headlight/data/detail/data_files.h>
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/compression.h>
 #include <headlight/data/detail/io.h>
 #include <headlight/data/detail/signatures.h>
@@ -164,7 +165,8 @@ std::vector<DataFile> assign_splits(const fs::path& folder, const std::vector<fs
     const SplitName name(file.lexically_relative(folder));
     const bool is_split = is_token_file(file) || (!name.train && trained.contains(name.rest));
     if (is_split && name.test && !name.train && !name.validation && !all_test) {
-      notes.pass_over(file, "held out as the test set; name it to `headlight eval --data`");
+      notes.pass_over(
+          file, "held out as the test set; name it to `" + spelled_command("eval", {{"data", ""}}) + "`");
     } else {
       chosen.push_back({file, is_split && name.validation});
     }

@@ -1,5 +1,6 @@
 // From a file's bytes to clean UTF-8.
 #include <headlight/autograd/error.h>
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/signatures.h>
 #include <headlight/data/detail/utf8.h>
 #include <headlight/data/text.h>
@@ -107,7 +108,9 @@ std::string decode_text(std::string bytes, const std::string& source, const std:
   if (const std::optional<detail::Signature> other = detail::find_signature(bytes))
     throw InputError(fmt::format("{} is {}; {}", source, other->kind, other->remedy));
   if (encoding.empty() && has_utf32_mark(bytes))
-    throw InputError(source + " is UTF-32 text; save it as UTF-8, or give --encoding utf-32 for data");
+    throw InputError(
+        source + " is UTF-32 text; save it as UTF-8, or give " + spelled("encoding", "utf-32") + " for data",
+        "encoding");
 
   int error = 0;
   const std::string found = encoding_of(bytes, encoding);
@@ -123,7 +126,9 @@ std::string decode_text(std::string bytes, const std::string& source, const std:
     throw InputError(
         fmt::format("{} line {}: the {} text is broken or cut off; {}", source, line_at(bytes, bytes.size()),
                     found == encoding ? printable(found) : "UTF-16",
-                    found == encoding ? "check --encoding, or save it as UTF-8" : "save it again as UTF-8"));
+                    found == encoding ? "check " + spelled("encoding") + ", or save it as UTF-8"
+                                      : "save it again as UTF-8"),
+        found == encoding ? "encoding" : "");
   }
   if (const std::size_t at = bytes.find('\0'); at != std::string::npos) {
     throw InputError(
@@ -135,9 +140,10 @@ std::string decode_text(std::string bytes, const std::string& source, const std:
     throw InputError(
         fmt::format("{} line {}: byte 0x{:02X} is not valid UTF-8. The file may be cut off, or in another "
                     "encoding such as "
-                    "Windows-1252 or Latin-1; save it as UTF-8, or name the encoding of data, as in "
-                    "--encoding windows-1252",
-                    source, line_at(bytes, at), static_cast<unsigned char>(bytes[at])));
+                    "Windows-1252 or Latin-1; save it as UTF-8, or name the encoding of data, as in {}",
+                    source, line_at(bytes, at), static_cast<unsigned char>(bytes[at]),
+                    spelled("encoding", "windows-1252")),
+        "encoding");
   }
   return bytes;
 }

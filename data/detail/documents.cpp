@@ -1,5 +1,6 @@
 #include <headlight/data/detail/documents.h>
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/compression.h>
 #include <headlight/data/detail/io.h>
 #include <headlight/data/detail/table.h>
@@ -76,7 +77,7 @@ Documents read_documents(const std::filesystem::path& path, const FileOptions& o
   if (!contents.empty()) documents.list.push_back({std::move(contents)});
   if (!field.empty()) {
     documents.warnings.push_back(
-        first_rules ? "--field is not used, because data_rules is 1"
+        first_rules ? spelled("field") + " is not used, because data_rules is 1"
                     : fmt::format("read whole, as plain text: it has no column or field {}", excerpt(field)));
   }
   return documents;

@@ -1,11 +1,8 @@
+// The old names of what is now public.
 #pragma once
 
-#include <string>
-#include <string_view>
+#include <headlight/data/typed_text.h>
 
 namespace headlight::detail {
-
-// One spelling for names that differ only in letter case or in how their accents are composed.
-std::string fold_case(std::string_view name);
-
+using headlight::fold_case;
 }  // namespace headlight::detail

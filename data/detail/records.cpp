@@ -1,6 +1,7 @@
 // Documents from JSON: a record on each line, one after another, in a list, or in a list within an object.
 #include <headlight/data/detail/documents.h>
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/json.h>
 #include <headlight/data/detail/utf8.h>
 #include <headlight/data/text.h>
@@ -85,8 +86,8 @@ class RecordReader {
 
   std::size_t position() const { return contents_.size() - rest_.size(); }
 
-  [[noreturn]] void fail(std::string_view cause) const {
-    throw InputError(fmt::format("{}: {}", place_in(source_, line_), cause));
+  [[noreturn]] void fail(std::string_view cause, const std::string& setting = "") const {
+    throw InputError(fmt::format("{}: {}", place_in(source_, line_), cause), setting);
   }
 
   void read_sequence() {
@@ -152,8 +153,9 @@ class RecordReader {
     if (!collect_field(record, field_, values)) {
       std::vector<std::string> fields;
       list_fields(record, "", fields);
-      fail(fmt::format("the record has no field {}; its fields are {}. Name one with --field",
-                       excerpt(field_), excerpt(fmt::format("{}", fmt::join(fields, ", ")), 200)));
+      fail(fmt::format("the record has no field {}; its fields are {}. Name one with {}", excerpt(field_),
+                       excerpt(fmt::format("{}", fmt::join(fields, ", ")), 200), spelled("field")),
+           "field");
     }
     for (const json* value : values) {
       if (!value->is_null()) add_value(*value);

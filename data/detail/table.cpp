@@ -1,10 +1,11 @@
 #include <headlight/data/detail/table.h>
 
 #include <headlight/autograd/error.h>
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/csv_rows.h>
-#include <headlight/data/detail/letter_case.h>
 #include <headlight/data/detail/utf8.h>
 #include <headlight/data/text.h>
+#include <headlight/data/typed_text.h>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -195,11 +196,14 @@ class TableReader {
     });
     header.resize(std::min<std::size_t>(header.size(), 50));
     for (std::string& name : header) name = excerpt(trimmed(name), 40);
-    throw InputError(fmt::format(
-        "{} has no column {}; its columns are {}. Name one with --field. A table needs a header, and commas, "
-        "semicolons or tabs between its cells. To read it as plain text, name it .txt; if it isn't data, "
-        "move it away",
-        source_, excerpt(missing != columns.end() ? *missing : columns[0]), fmt::join(header, ", ")));
+    throw InputError(
+        fmt::format(
+            "{} has no column {}; its columns are {}. Name one with {}. A table needs a header, and commas, "
+            "semicolons or tabs between its cells. To read it as plain text, name it .txt; if it isn't data, "
+            "move it away",
+            source_, excerpt(missing != columns.end() ? *missing : columns[0]), fmt::join(header, ", "),
+            spelled("field")),
+        "field");
   }
 
   CsvTable read_rows(CsvRows& rows, const TableHeader& header) const {

@@ -54,10 +54,11 @@ std::vector<Token> tokens_of(const Document& document, const std::optional<Token
   try {
     if (!document.ids.empty()) return document.ids;
     if (!tokenizer)
-      throw InputError("this is text, but other records hold token ids; give their --tokenizer");
+      throw InputError("this is text, but other records hold token ids; give their " + spelled("tokenizer"),
+                       "tokenizer");
     return tokenizer->encode(document.text);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", place_in(source, document.line), error.what()));
+    throw error.within(place_in(source, document.line) + ": ");
   }
 }
 

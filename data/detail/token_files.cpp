@@ -1,4 +1,5 @@
 // Arrays of token ids on disk: .bin of nanoGPT and llm.c, .npy and HDF5.
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/io.h>
 #include <headlight/data/detail/signatures.h>
 #include <headlight/data/detail/token_array.h>
@@ -284,7 +285,7 @@ TokenArray open_token_file(const std::filesystem::path& path, const FileOptions&
                    fmt::format("{}int{} tokens", layout.is_signed ? "" : "u", 8 * layout.width)};
   warn_of_rows(array, layout.shape);
   if (!options.field.empty())
-    array.warnings.emplace_back("--field is not used, because the file is one array");
+    array.warnings.push_back(spelled("field") + " is not used, because the file is one array");
   return array;
 }
 

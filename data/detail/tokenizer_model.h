@@ -12,6 +12,7 @@ namespace headlight::detail {
 
 constexpr Token no_token = -1;
 constexpr Index max_vocabulary = 1 << 20;
+constexpr std::size_t tokens_between_advances = 1 << 16;  // of the Work that encodes a text
 constexpr JsonLimits tokenizer_limits{.bytes = std::size_t{64} << 20, .values = 2'000'000};
 
 // Matched in the text before anything else, wherever it stands.

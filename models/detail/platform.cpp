@@ -101,6 +101,6 @@ void at_successful_exit(void (*function)()) {
 #endif
 }
 
-void note_failure() { has_failed = true; }
+void expect_exit_status(int status) { has_failed = status != 0; }
 
 }  // namespace headlight::detail

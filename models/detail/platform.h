@@ -10,8 +10,8 @@ double available_bytes();
 double peak_resident_bytes();
 
 // Calls the function when the process exits with status 0. Only glibc reveals the status; elsewhere every
-// exit counts as a success unless note_failure() came first.
+// exit counts as a success unless another status is expected.
 void at_successful_exit(void (*function)());
-void note_failure();
+void expect_exit_status(int status);
 
 }  // namespace headlight::detail

@@ -1,6 +1,7 @@
 #include <headlight/models/detail/run_folder.h>
 
 #include <headlight/autograd/error.h>
+#include <headlight/autograd/host.h>
 #include <headlight/data/detail/descriptors.h>
 
 #include <fcntl.h>
@@ -79,17 +80,16 @@ std::vector<CheckpointFile> RunFolder::checkpoints() const {
 }
 
 void RunFolder::check_free(bool overwrite) const {
-  if (is_present(sweep_file(root))) throw InputError(root.string() + " holds a sweep; choose another --out");
+  if (is_present(sweep_file(root))) refuse_folder(root.string() + " holds a sweep");
   if (is_run_config(config()) || !checkpoints().empty()) {  // a lone model.h5 may be another program's
     if (overwrite) return;
     throw InputError(
-        fmt::format("{0} already holds a run; choose another --out, continue it with --resume {0}, or "
-                    "replace it with --overwrite",
-                    root.string()));
+        fmt::format("{} already holds a run; choose another {}, continue it with {}, or replace it with {}",
+                    root.string(), spelled("out"), spelled("resume", root.string()), spelled("overwrite")),
+        "out");
   }
   for (const fs::path& file : {config(), log(), patterns(), model(), report()}) {
-    if (is_present(file))
-      throw InputError(file.string() + " exists and would be replaced; choose another --out");
+    if (is_present(file)) refuse_folder(file.string() + " exists and would be replaced");
   }
 }
 
@@ -126,6 +126,10 @@ FolderLock::FolderLock(const fs::path& folder) {
 }
 
 FolderLock::~FolderLock() { close(descriptor_); }
+
+void refuse_folder(const std::string& reason) {
+  throw InputError(reason + "; choose another " + spelled("out"), "out");
+}
 
 void make_folder(const fs::path& folder) {
   std::error_code error;

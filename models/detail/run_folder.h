@@ -55,6 +55,7 @@ class FolderLock {
 
 inline std::filesystem::path sweep_file(const std::filesystem::path& folder) { return folder / "sweep.json"; }
 
+[[noreturn]] void refuse_folder(const std::string& reason);  // and says to choose another
 void make_folder(const std::filesystem::path& folder);
 bool is_present(const std::filesystem::path& path);        // never throws
 std::string name_of(const std::filesystem::path& folder);  // "toy" for "runs/toy/"

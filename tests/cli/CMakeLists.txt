@@ -1,4 +1,4 @@
-headlight_tests(cli headlight_train)
+headlight_tests(cli headlight::cli)
 add_dependencies(test_cli headlight_cli)
 target_compile_definitions(test_cli PRIVATE HEADLIGHT_COMMAND="$<TARGET_FILE:headlight_cli>")
 if(HEADLIGHT_HAS_MPI)

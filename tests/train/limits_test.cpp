@@ -1,8 +1,7 @@
 #include <doctest/doctest.h>
 #include <fcntl.h>
 #include <headlight/inspect/detail/budget.h>
-#include <headlight/train/detail/console.h>
-#include <headlight/train/detail/signals.h>
+#include <headlight/report/terminal.h>
 #include <headlight/train/sweep/detail/jobs.h>
 #include <unistd.h>
 
@@ -99,7 +98,6 @@ TEST_CASE("the status line shows the outermost work, once that has outlasted its
 
 TEST_CASE("child processes add up their progress") {
   double share = 0;
-  const detail::StopSignals signals;
   const HostScope host({.progress = [&](const Work* work) {
     if (work != nullptr) share = static_cast<double>(work->done()) / static_cast<double>(work->total());
   }});
@@ -108,7 +106,8 @@ TEST_CASE("child processes add up their progress") {
     report(index == 0 ? 1 : 0.5);
     return true;
   };
-  detail::run_in_children(2, 2, job, [](std::size_t /*index*/, const std::string& /*death*/) {});
+  detail::TrainingHost training(false);
+  detail::run_in_children(training, 2, 2, job, [](std::size_t /*index*/, const std::string& /*death*/) {});
   CHECK(share == 0.75);
 }
 

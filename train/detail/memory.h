@@ -1,12 +1,8 @@
-// What training needs of the memory.
+// The old names of what is now public.
 #pragma once
 
-#include <headlight/models/detail/memory.h>
-#include <headlight/models/run_config.h>
+#include <headlight/models/memory.h>
 
 namespace headlight::detail {
-
-double training_bytes(const RunConfig& config, int processes = 1);  // an estimate, for each process
-void check_training_memory(const RunConfig& config, int processes = 1);
-
+using headlight::require_memory;
 }  // namespace headlight::detail

@@ -5,7 +5,7 @@
 #include <headlight/inspect/detail/support.h>
 #include <headlight/models/detail/run_folder.h>
 #include <headlight/report/display.h>
-#include <headlight/train/detail/console.h>
+#include <headlight/report/terminal.h>
 #include <headlight/train/detail/task_analysis.h>
 #include <headlight/train/processes.h>
 #include <headlight/train/run/detail/log_file.h>
@@ -127,8 +127,8 @@ Evaluation HeadLog::State::last_validation(Index steps) const {
   if (tokens < final_tokens) {
     options.announce(fmt::format(
         "step {}: to save time, validation takes {} of its {} tokens; `headlight eval` takes them all", steps,
-        detail::format_count(static_cast<double>(tokens)),
-        detail::format_count(static_cast<double>(validation_tokens(task)))));
+        format_count(static_cast<double>(tokens)),
+        format_count(static_cast<double>(validation_tokens(task)))));
   }
   return evaluate(model, validation_probe(task, tokens).batches);
 }

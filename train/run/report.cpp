@@ -2,7 +2,6 @@
 
 #include <headlight/autograd/host.h>
 #include <headlight/models/detail/run_folder.h>
-#include <headlight/train/detail/console.h>
 #include <headlight/train/detail/task_analysis.h>
 #include <headlight/train/log.h>
 #include <headlight/train/task.h>

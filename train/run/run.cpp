@@ -5,13 +5,15 @@
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
 #include <headlight/report/display.h>
-#include <headlight/train/detail/console.h>
-#include <headlight/train/detail/signals.h>
 #include <headlight/train/detail/task_analysis.h>
+#include <headlight/train/detail/training_host.h>
 #include <headlight/train/mpi/detail/world.h>
+#include <headlight/train/program.h>
 #include <headlight/train/run/detail/log_file.h>
+#include <headlight/train/run/detail/progress_bar.h>
 #include <headlight/train/run/detail/start.h>
 #include <headlight/train/sweep/detail/grid.h>
+#include <headlight/train/task.h>
 
 #include <fmt/format.h>
 
@@ -58,17 +60,15 @@ struct Run::State {
   Transformer& model = *start.model.transformer;
   TrainingStep step{model, config};
 
+  detail::TrainingHost* host = nullptr;  // while it trains
+
   // On the process that writes, while it trains.
   std::optional<HeadLog> log;
-  std::optional<detail::ProgressBar> bar;
   Index checkpointed = -1;
   bool was_cut_short = false;  // a signal stopped a probe or the analysis, which a resume does again
 
   void load_optimizer();
   void note(const std::string& line);
-  std::function<void(const Work*)> status_line() const {
-    return options.quiet ? detail::show_nothing : detail::status_line();
-  }
   void unless_stopped(const std::function<void()>& work);
   void inherit_history();
   void complete_last_probe();
@@ -88,14 +88,9 @@ void Run::State::note(const std::string& line) {
   if (!options.quiet) send_note(line);
 }
 
-// The loop learns of the signal by itself, together with the other processes.
+// The loop learns of the stop by itself, together with the other processes.
 void Run::State::unless_stopped(const std::function<void()>& work) {
-  const HostScope host({.stop = detail::StopSignals::received});
-  try {
-    work();
-  } catch (const Stopped&) {
-    was_cut_short = true;
-  }
+  if (!host->attempt(work)) was_cut_short = true;
 }
 
 // A fork's log and slider begin with its parent's, so that its report tells the whole story.
@@ -127,11 +122,11 @@ void Run::State::complete_last_probe() {
 }
 
 void Run::State::begin() {
-  detail::warn_of_slow_blas();
+  warn_of_slow_blas();
   if (options.announce_data) {
     options.announce_data(start.task.info());
   } else {
-    detail::print_what_was_read(start.task.info(), options.quiet);
+    send_task_notes(start.task.info(), options.quiet);
   }
   const Index first_step = start.model.step;
   const bool is_new = start.checkpoint.empty();
@@ -147,7 +142,7 @@ void Run::State::begin() {
   unless_stopped([&] { log.emplace(model, start.task, log_options); });
   if (!log) return;
   note(fmt::format("{}: {} parameters, {} × {} heads, steps {} to {}, in {}", config.task,
-                   detail::format_count(static_cast<double>(model.parameter_count())), config.model.layers,
+                   format_count(static_cast<double>(model.parameter_count())), config.model.layers,
                    config.model.heads, first_step, config.steps, folder.root.string()));
 
   if (is_new && first_step == 0) {
@@ -157,7 +152,6 @@ void Run::State::begin() {
   if (!is_new) complete_last_probe();
   checkpointed = is_new ? -1 : first_step;
   save_checkpoint();
-  if (!options.quiet) bar.emplace(first_step, config.batch * config.row_length());
 }
 
 void Run::State::record(const Progress& progress) {
@@ -168,7 +162,6 @@ void Run::State::record(const Progress& progress) {
   if (!log) return;
   unless_stopped([&] { (*log)(progress); });
   if (progress.due(config.checkpoint_every)) save_checkpoint();
-  if (bar) bar->update(progress);
 }
 
 // The log reaches the disk first, so a checkpoint is never ahead of it.
@@ -188,14 +181,18 @@ void Run::State::save_checkpoint() {
 void Run::State::run_steps(RunResult& result) {
   std::optional<Profiler> profiler;
   if (options.profile) profiler.emplace();
-  result.step = headlight::train(
-      step, start.task,
-      {.first_step = start.model.step,
-       .callbacks = {[this](const Progress& progress) { record(progress); }},
-       .stop = [] { return detail::all_sum(detail::StopSignals::received() ? 1.0 : 0.0) > 0; }});
+  std::optional<detail::ProgressBar> bar;
+  if (log && host->shows_progress()) bar.emplace(start.model.step, config.batch * config.row_length());
+  const Callback after_step = [&](const Progress& progress) {
+    record(progress);
+    if (bar) bar->update(progress);
+  };
+  result.step = headlight::train(step, start.task,
+                                 {.first_step = start.model.step, .callbacks = {after_step}, .stop = [this] {
+                                    return detail::all_sum(host->wants_stop() ? 1.0 : 0.0) > 0;
+                                  }});
   result.finished = result.step == config.steps && !was_cut_short;
   if (profiler) result.profile = profiler->table();
-  bar.reset();
   save_checkpoint();
 }
 
@@ -276,9 +273,8 @@ Transformer& Run::model() const { return state_->model; }
 
 RunResult Run::train() {
   State& state = *state_;
-  const detail::StopSignals signals;
-  const HostScope host(
-      {.message = detail::print_message, .progress = state.status_line(), .stop = [] { return false; }});
+  detail::TrainingHost host(state.options.quiet);
+  state.host = &host;
   state.was_cut_short = false;
   RunResult result;
   try {
@@ -286,15 +282,12 @@ RunResult Run::train() {
     state.run_steps(result);
     if (result.finished) state.finish(result);
   } catch (const NonFiniteError& error) {
-    state.bar.reset();
     throw NonFiniteError(fmt::format("training stopped after step {}: {}; {}. Try a lower --lr",
                                      state.start.model.step, error.what(),
                                      what_is_kept(state.set_aside_diverged())));
   } catch (const InputError&) {
-    state.bar.reset();
     throw;
   } catch (const Error& error) {
-    state.bar.reset();
     throw Error(fmt::format("{}; {}. Once that is mended, continue with --resume {}", error.what(),
                             what_is_kept(state.folder.checkpoints()), state.folder.root.string()));
   }

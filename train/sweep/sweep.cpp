@@ -3,11 +3,12 @@
 #include <headlight/autograd/host.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
+#include <headlight/models/detail/platform.h>
 #include <headlight/models/settings.h>
-#include <headlight/train/detail/console.h>
-#include <headlight/train/detail/memory.h>
-#include <headlight/train/detail/signals.h>
+#include <headlight/train/detail/training_host.h>
+#include <headlight/train/estimates.h>
 #include <headlight/train/mpi/detail/world.h>
+#include <headlight/train/program.h>
 #include <headlight/train/run/detail/start.h>
 #include <headlight/train/sweep/detail/grid.h>
 #include <headlight/train/sweep/detail/jobs.h>
@@ -16,6 +17,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <exception>
 #include <set>
 #include <utility>
 
@@ -27,19 +29,19 @@ using detail::GridPoint;
 
 // A mistake that every run shares is the sweep's bad input, and is refused before anything is written.
 void check_some_run_can_start(const std::vector<GridPoint>& grid, const RunOptions& options) {
-  std::optional<std::string> first_problem;
+  std::exception_ptr first_problem;
   for (const GridPoint& point : grid) {
     try {
       point.config.validate();
       const bool starts_afresh = point.config.from.empty() && point.config.fork.empty();
-      if (starts_afresh) detail::check_training_memory(point.config);
+      if (starts_afresh) require_training_memory(point.config);
       if (starts_afresh && !options.task) make_task(point.config);
       return;
-    } catch (const InputError& error) {
-      first_problem = first_problem.value_or(error.what());
+    } catch (const InputError&) {
+      if (!first_problem) first_problem = std::current_exception();
     }
   }
-  throw InputError(first_problem.value_or(""));
+  std::rethrow_exception(first_problem);
 }
 
 // By the tokenizer that the model stored, which a new start might read differently.
@@ -68,14 +70,18 @@ void check_same_run(const detail::RunFolder& run, const GridPoint& point, const 
   }
   for (const Difference& difference : differences(found.config, wanted->config)) {
     if (may_change_on_resume(difference)) continue;
-    throw InputError(fmt::format("{} holds another run, with {} = {}; move it away, or choose another --out",
-                                 run.root.string(), difference.key, excerpt(difference.first)));
+    throw InputError(
+        fmt::format("{} holds another run, with {} = {}; move it away, or choose another {}",
+                    run.root.string(), difference.key, excerpt(difference.first), spelled("out")),
+        "out");
   }
   const bool same_data =
       found.data_fingerprint == wanted->model.data_fingerprint || (!options.task && still_has_its_data(file));
   if (!same_data) {
     throw InputError(run.root.string() +
-                     " was trained on data that has changed since; restore it, or choose another --out");
+                         " was trained on data that has changed since; restore it, or choose another " +
+                         spelled("out"),
+                     "out");
   }
 }
 
@@ -85,7 +91,7 @@ int jobs_that_fit(const std::vector<GridPoint>& grid, int wanted) {
   for (const GridPoint& point : grid) {
     try {
       point.config.validate();
-      const double share = available / detail::training_bytes(point.config);
+      const double share = available / training_bytes(point.config);
       if (share >= 1) fitting = std::min(fitting, share);
     } catch (const InputError&) {
       continue;  // it fails as a run
@@ -108,7 +114,7 @@ std::set<std::string> first_readers(const std::vector<GridPoint>& points) {
 
 // A sweep goes on by the rules that it began with.
 Sweep with_stored_rules(Sweep sweep, const fs::path& folder) {
-  if (!detail::is_present(detail::sweep_file(folder))) return sweep;
+  if (!holds_sweep(folder)) return sweep;
   const Sweep earlier = read_sweep(folder);
   sweep.base.data_rules = earlier.base.data_rules;
   sweep.inherits_dropout = earlier.inherits_dropout;
@@ -127,11 +133,11 @@ class Runner {
   bool train(const GridPoint& point, const detail::ShareReport& report) const {
     const detail::RunFolder run{folder_ / point.name};
     // The sweep shows the progress of all its runs together.
-    const HostScope silent({.progress = detail::show_nothing, .stop = [] { return false; }});
+    const HostScope silent({.progress = detail::show_nothing});
     RunOptions options = options_;
     if (!options.announce_data) {
       options.announce_data = [&](const TaskInfo& task) {
-        if (announcers_.contains(point.name)) detail::print_what_was_read(task, quiet_);
+        if (announcers_.contains(point.name)) send_task_notes(task, quiet_);
       };
     }
     options.callbacks.emplace_back([&](const Progress& progress) {
@@ -145,6 +151,8 @@ class Runner {
         Run(run.root, point.config, options).train();
       }
       return true;
+    } catch (const Stopped&) {
+      return true;  // before it began to train
     } catch (const std::exception& error) {
       record_failure(run, error.what());
       return false;
@@ -178,10 +186,11 @@ class Runner {
   std::size_t ended_ = 0;
 };
 
-void run_side_by_side(Runner& runner, const std::vector<GridPoint>& points, int jobs) {
+void run_side_by_side(detail::TrainingHost& host, Runner& runner, const std::vector<GridPoint>& points,
+                      int jobs) {
   const int threads_each = std::max(threads() / jobs, 1);
   detail::run_in_children(
-      points.size(), jobs,
+      host, points.size(), jobs,
       [&](std::size_t i, const detail::ShareReport& report) {
         set_threads(threads_each);
         return runner.train(points[i], report);
@@ -190,12 +199,13 @@ void run_side_by_side(Runner& runner, const std::vector<GridPoint>& points, int 
 }
 
 // MPI forbids forking on some networks, so each of its processes trains its share in turn.
-void run_share(Runner& runner, const std::vector<GridPoint>& points, detail::World world) {
+void run_share(detail::TrainingHost& host, Runner& runner, const std::vector<GridPoint>& points,
+               detail::World world) {
   const detail::Alone alone;
   std::vector<GridPoint> share;
   for (std::size_t i = world.rank; i < points.size(); i += world.size) share.push_back(points[i]);
   detail::run_in_turn(
-      share.size(),
+      host, share.size(),
       [&](std::size_t i, const detail::ShareReport& report) { return runner.train(share[i], report); },
       [&](std::size_t i, const std::string& death) { runner.announce(share[i], death, share.size()); });
 }
@@ -203,7 +213,8 @@ void run_share(Runner& runner, const std::vector<GridPoint>& points, detail::Wor
 }  // namespace
 
 SweepResult run_sweep(const fs::path& folder, const Sweep& sweep, const SweepOptions& options) {
-  if (options.jobs < 0) throw InputError(fmt::format("jobs is {}; it must be at least 0", options.jobs));
+  if (options.jobs < 0)
+    throw InputError(fmt::format("jobs is {}; it must be at least 0", options.jobs), "jobs");
   const Sweep anchored = with_stored_rules(detail::with_absolute_paths(sweep), folder);
   const std::vector<GridPoint> grid = detail::expand(anchored);
   check_some_run_can_start(grid, options.run);
@@ -227,22 +238,18 @@ SweepResult run_sweep(const fs::path& folder, const Sweep& sweep, const SweepOpt
         fmt::format("{} runs, {} of them still to do, in {}", grid.size(), pending.size(), folder.string()));
   }
 
-  const detail::StopSignals signals;
-  const HostScope host(
-      {.message = detail::print_message,
-       .progress = world.rank == 0 && !options.run.quiet ? detail::status_line() : detail::show_nothing,
-       .stop = [] { return false; }});
-  detail::warn_of_slow_blas();
+  detail::TrainingHost host(options.run.quiet || world.rank != 0);
+  warn_of_slow_blas();
   Runner runner(folder, options.run, pending);
   if (world.size > 1) {
-    run_share(runner, pending, world);
+    run_share(host, runner, pending, world);
   } else if (!pending.empty()) {
     const int wanted =
         std::min(options.jobs > 0 ? options.jobs : threads(), static_cast<int>(pending.size()));
-    run_side_by_side(runner, pending, jobs_that_fit(pending, wanted));
+    run_side_by_side(host, runner, pending, jobs_that_fit(pending, wanted));
   }
   detail::barrier();
-  SweepResult result = world.rank == 0 ? detail::summarize(folder, grid) : SweepResult();
+  SweepResult result = world.rank == 0 ? detail::summarize(folder, grid, options.run.roles) : SweepResult();
   detail::barrier();
   return result;
 }

@@ -2,7 +2,6 @@
 
 #include <headlight/autograd/host.h>
 #include <headlight/data/detail/descriptors.h>
-#include <headlight/train/detail/console.h>
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -4,7 +4,7 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
 #include <headlight/models/settings.h>
-#include <headlight/train/detail/memory.h>
+#include <headlight/train/estimates.h>
 #include <headlight/train/mpi/detail/world.h>
 #include <headlight/train/run/detail/data_rules.h>
 #include <headlight/train/run/detail/log_file.h>
@@ -26,7 +26,7 @@ void check_resources(const RunConfig& config) {
     throw InputError(fmt::format("batch is {}, too few rows for {} processes; raise it or start fewer",
                                  config.batch, world().size));
   }
-  check_training_memory(config, world().size);
+  require_training_memory(config, world().size);
 }
 
 bool lacks_precision(const RunConfig& config) {

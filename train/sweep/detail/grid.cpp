@@ -5,12 +5,10 @@
 #include <headlight/data/detail/json.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
-#include <headlight/inspect/detail/typed_list.h>
+#include <headlight/data/typed_text.h>
 #include <headlight/models/detail/format.h>
-#include <headlight/models/detail/parse.h>
 #include <headlight/models/detail/stored_model.h>
 #include <headlight/models/settings.h>
-#include <headlight/train/detail/console.h>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -25,13 +23,15 @@ namespace {
 
 constexpr std::size_t max_runs = 10'000;
 
-[[noreturn]] void refuse_size() { throw InputError(fmt::format("a sweep has at most {} runs", max_runs)); }
+[[noreturn]] void refuse_size() {
+  throw InputError(fmt::format("a sweep has at most {} runs", max_runs), "vary");
+}
 
 void add_range(std::vector<std::string>& values, std::string_view item) {
   const std::size_t dots = item.find("..");
-  const auto first = detail::parse_number<std::uint64_t>(item.substr(0, dots));
-  const auto last = detail::parse_number<std::uint64_t>(item.substr(dots + 2));
-  if (last < first) throw InputError("the range " + excerpt(item) + " is empty");
+  const auto first = parse_number<std::uint64_t>(item.substr(0, dots));
+  const auto last = parse_number<std::uint64_t>(item.substr(dots + 2));
+  if (last < first) throw InputError("the range " + excerpt(item) + " is empty", "vary");
   if (last - first >= max_runs) refuse_size();
   for (std::uint64_t offset = 0; offset <= last - first; ++offset)
     values.push_back(std::to_string(first + offset));
@@ -72,13 +72,13 @@ std::vector<std::string> keys_of(const Sweep& sweep) {
 Variation parse_variation(std::string_view text) {
   const std::size_t equals = text.find('=');
   if (equals == std::string_view::npos) {
-    throw InputError("expected a setting and its values, as in seed=1,2,3, but got " + excerpt(text));
+    throw InputError("expected a setting and its values, as in seed=1,2,3, but got " + excerpt(text), "vary");
   }
   RunConfig scratch;
   const std::vector<Setting> settings = settings_of(scratch);
   const Setting& setting = find_setting(settings, text.substr(0, equals));
   std::vector<std::string> values;
-  for (std::string& item : detail::split_list(detail::without_brackets(text.substr(equals + 1)))) {
+  for (std::string& item : items_between_commas(text.substr(equals + 1))) {
     if (setting.key == "ablate" || setting.key == "freeze") std::replace(item.begin(), item.end(), '+', ',');
     if (setting.kind == Setting::Kind::integer && item.find("..") != std::string::npos) {
       add_range(values, item);
@@ -91,10 +91,12 @@ Variation parse_variation(std::string_view text) {
   return {setting.key, values};
 }
 
+bool holds_sweep(const fs::path& folder) { return detail::is_present(detail::sweep_file(folder)); }
+
 Sweep read_sweep(const fs::path& folder) {
   const fs::path file = detail::sweep_file(folder);
-  if (!detail::is_present(file))
-    throw InputError(folder.string() + " holds no sweep; start one there with --out");
+  if (!holds_sweep(folder))
+    throw InputError(folder.string() + " holds no sweep; start one there with " + spelled("out"), "resume");
   const nlohmann::json json = detail::read_json_file(file);
   try {
     detail::check_format_version(json.at("format_version").get<std::int64_t>(), file.string());
@@ -127,13 +129,15 @@ Sweep with_absolute_paths(Sweep sweep) {
 }
 
 std::vector<GridPoint> expand(const Sweep& sweep) {
-  if (sweep.vary.empty()) throw InputError("a sweep needs something to vary, such as --vary seed=1..10");
+  if (sweep.vary.empty())
+    throw InputError("a sweep needs something to vary, such as " + spelled("vary", "seed=1..10"), "vary");
   std::vector<GridPoint> grid(1);
   std::set<std::string> keys;
   for (const Variation& variation : sweep.vary) {
     if (!keys.insert(variation.key).second)
-      throw InputError(variation.key + " is varied twice; list its values once");
-    if (variation.values.empty()) throw InputError(variation.key + " has no values to vary over");
+      throw InputError(variation.key + " is varied twice; list its values once", variation.key);
+    if (variation.values.empty())
+      throw InputError(variation.key + " has no values to vary over", variation.key);
     if (grid.size() * variation.values.size() > max_runs) refuse_size();
     std::vector<GridPoint> wider;
     for (const GridPoint& point : grid) {
@@ -148,7 +152,7 @@ std::vector<GridPoint> expand(const Sweep& sweep) {
   std::set<std::string> names;
   for (GridPoint& point : grid) {
     if (!names.insert(point.name).second)
-      throw InputError("a value is listed twice, so two runs would be " + point.name);
+      throw InputError("a value is listed twice, so two runs would be " + point.name, "vary");
     point.config = sweep.base;
     std::vector<SettingChange> changes = {{"data_rules", std::to_string(sweep.base.data_rules)}};
     changes.insert(changes.end(), point.values.begin(), point.values.end());
@@ -161,18 +165,17 @@ std::vector<GridPoint> expand(const Sweep& sweep) {
 fs::path failure_file(const RunFolder& run) { return run.root / "error.txt"; }
 
 void check_same_sweep(const fs::path& folder, const Sweep& sweep) {
-  if (!is_present(sweep_file(folder))) {
-    if (RunFolder{folder}.is_run()) throw InputError(folder.string() + " holds a run; choose another --out");
+  if (!holds_sweep(folder)) {
+    if (RunFolder{folder}.is_run()) refuse_folder(folder.string() + " holds a run");
     for (const char* name : {"results.csv", "report.html"}) {
       if (is_present(folder / name))
-        throw InputError((folder / name).string() + " exists and would be replaced; choose another --out");
+        refuse_folder((folder / name).string() + " exists and would be replaced");
     }
     return;
   }
   const Sweep earlier = read_sweep(folder);
   const auto refuse = [&](const std::string& difference) {
-    throw InputError(
-        fmt::format("{} holds another sweep, {}; choose another --out", folder.string(), difference));
+    refuse_folder(fmt::format("{} holds another sweep, {}", folder.string(), difference));
   };
   if (keys_of(earlier) != keys_of(sweep)) refuse("which varies other settings");
   for (const Difference& difference : differences(earlier.base, sweep.base)) {
@@ -183,7 +186,7 @@ void check_same_sweep(const fs::path& folder, const Sweep& sweep) {
 }
 
 void warn_of_dropped_values(const fs::path& folder, const Sweep& sweep) {
-  if (!is_present(sweep_file(folder))) return;
+  if (!holds_sweep(folder)) return;
   const Sweep earlier = read_sweep(folder);
   for (std::size_t i = 0; i < sweep.vary.size(); ++i) {
     const std::set<std::string> kept(sweep.vary[i].values.begin(), sweep.vary[i].values.end());

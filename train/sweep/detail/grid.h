@@ -27,7 +27,8 @@ void write_sweep(const std::filesystem::path& folder, const Sweep& sweep);
 bool is_finished(const RunFolder& run, Index steps);
 
 // Writes results.csv and report.html from whatever the runs' folders hold.
-SweepResult summarize(const std::filesystem::path& folder, const std::vector<GridPoint>& grid);
+SweepResult summarize(const std::filesystem::path& folder, const std::vector<GridPoint>& grid,
+                      const std::vector<Role>& own_roles);
 
 std::string csv_cell(std::string_view text);
 

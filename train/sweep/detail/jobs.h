@@ -1,5 +1,7 @@
 #pragma once
 
+#include <headlight/train/detail/training_host.h>
+
 #include <functional>
 #include <string>
 
@@ -11,11 +13,12 @@ using Job = std::function<bool(std::size_t index, const ShareReport& report)>;
 using JobEnd = std::function<void(std::size_t index, const std::string& death)>;
 
 // Calls work(0) ... work(count - 1), each in a child process, `at_once` at a time, so that a crash in one
-// spares the rest. `done` is told of each as it ends, with how it died if it did not return true. After
-// Ctrl-C or SIGTERM the children are asked to stop, and no more start. The caller holds a StopSignals.
-void run_in_children(std::size_t count, int at_once, const Job& work, const JobEnd& done);
+// spares the rest. `done` is told of each as it ends, with how it died if it did not return true. Only this
+// process calls the host: it gets the children's messages, and when it wants a stop they are told, and no
+// more start.
+void run_in_children(TrainingHost& host, std::size_t count, int at_once, const Job& work, const JobEnd& done);
 
 // The same in this process, one after another.
-void run_in_turn(std::size_t count, const Job& work, const JobEnd& done);
+void run_in_turn(TrainingHost& host, std::size_t count, const Job& work, const JobEnd& done);
 
 }  // namespace headlight::detail

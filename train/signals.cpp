@@ -1,17 +1,14 @@
-#include <headlight/train/detail/signals.h>
-
-#include <unistd.h>
+#include <headlight/train/signals.h>
 
 #include <atomic>
 #include <cstdint>
 #include <ctime>
 
-namespace headlight::detail {
+namespace headlight {
 namespace {
 
 std::atomic<std::int64_t> received_at_ms{0};
 std::atomic<int> watchers{0};
-std::atomic<pid_t> needed_parent{0};
 
 // Launchers such as timeout send one signal twice in quick succession, which is not impatience.
 void on_signal(int number) {
@@ -29,6 +26,8 @@ void on_signal(int number) {
 }  // namespace
 
 StopSignals::StopSignals() {
+  if (current_host().stop) return;
+  scope_.emplace(Host{.stop = received});
   if (watchers++ == 0) received_at_ms = 0;
   struct sigaction action {};
   action.sa_handler = on_signal;
@@ -42,6 +41,7 @@ StopSignals::StopSignals() {
 }
 
 StopSignals::~StopSignals() {
+  if (!scope_) return;
   sigaction(SIGINT, &outer_interrupt_, nullptr);
   sigaction(SIGTERM, &outer_terminate_, nullptr);
   sigaction(SIGHUP, &outer_hangup_, nullptr);
@@ -49,10 +49,6 @@ StopSignals::~StopSignals() {
   --watchers;
 }
 
-bool StopSignals::received() {
-  return received_at_ms != 0 || (needed_parent != 0 && getppid() != needed_parent);
-}
+bool StopSignals::received() { return watchers > 0 && received_at_ms != 0; }
 
-void StopSignals::stop_with_parent(pid_t parent) { needed_parent = parent; }
-
-}  // namespace headlight::detail
+}  // namespace headlight
