@@ -1,5 +1,6 @@
 // The ops. All are differentiable in their floating-point inputs, and none promotes a dtype.
-// A negative axis counts from the end.
+// A negative axis counts from the end. There are more in indexing.h, sorting.h, sequences.h, nonlinearities.h
+// and losses.h, which a program includes only if it wants their names.
 #pragma once
 
 #include <headlight/autograd/tensor.h>
@@ -40,6 +41,8 @@ Tensor equal(const Tensor& a, double b);
 Tensor not_equal(const Tensor& a, double b);
 Tensor where(const Tensor& condition, const Tensor& if_true, const Tensor& if_false);
 Tensor where(const Tensor& condition, const Tensor& if_true, double if_false);
+Tensor where(const Tensor& condition, double if_true, const Tensor& if_false);
+Tensor where(const Tensor& condition, double if_true, double if_false, DType dtype = DType::f32);
 
 // ---- Functions of each element
 
@@ -100,7 +103,7 @@ Tensor cast(const Tensor& x, DType dtype);  // x itself if it already has that d
 Tensor concat(const std::vector<Tensor>& parts, int axis);
 Tensor stack(const std::vector<Tensor>& parts, int axis = 0);
 
-// As PyTorch's: along axis 1, result[i, j] = x[i, indices[i, j]]. The other axes of the two must match.
+// Along axis 1, result[i, j] = x[i, indices[i, j]]. The two have one rank, and their other axes broadcast.
 Tensor gather(const Tensor& x, int axis, const Tensor& indices);
 Tensor embedding(const Tensor& table, const Tensor& indices);  // [rows, d], [...] -> [..., d]
 
@@ -137,6 +140,7 @@ Tensor rotary(const Tensor& x, const RotaryOptions& options = {});
 constexpr std::int32_t ignored_target = -1;
 
 // logits [..., classes], i32 targets [...]. The mean over the targets that are not ignored; 0 if all are.
+// Soft targets are probabilities with the logits' shape and dtype, and none of those is ignored.
 Tensor cross_entropy(const Tensor& logits, const Tensor& targets);
 Tensor cross_entropy_per_target(const Tensor& logits, const Tensor& targets);  // [...]; 0 where ignored
 Index count_targets(const Tensor& targets);                                    // those not ignored

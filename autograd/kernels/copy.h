@@ -1,4 +1,4 @@
-// Kernels that move elements without arithmetic.
+// Kernels that move and choose elements.
 #pragma once
 
 #include <headlight/autograd/kernels/view.h>
@@ -11,6 +11,11 @@ double element(const View& x, Index offset);
 void fill(const View& out, double value);
 void copy(const View& from, const View& to);  // broadcasts and converts
 void where(const View& condition, const View& if_true, const View& if_false, const View& out);
+void clamp(const View& x, double lowest, double highest, const View& out);
+
+void gather(const View& x, int axis, const View& indices, const View& out);  // the other axes broadcast
+// The values have the indices' shape, and so has `out` except along the axis.
+void scatter(const View& values, int axis, const View& indices, bool adds, const View& out);
 
 // The rest take contiguous views.
 
@@ -18,8 +23,10 @@ void where(const View& condition, const View& if_true, const View& if_false, con
 std::optional<Index> find_outside(const View& indices, Index lowest, Index limit);
 Index count_not_negative(const View& indices);
 
-void gather(const View& x, int axis, const View& indices, const View& out);
-void scatter_add(const View& values, int axis, const View& indices, const View& out);
-void gather_rows(const View& table, const View& indices, const View& out);
+Index count_nonzero(const View& x);
+void list_nonzero(const View& x, const View& out);  // [count, rank]
+
+// out[outer, i] = x[outer, indices[i]]
+void gather_rows(const View& x, const detail::AroundAxis& parts, const View& indices, const View& out);
 
 }  // namespace headlight::kernels

@@ -14,16 +14,16 @@ namespace headlight::kernels::HWY_NAMESPACE {
 namespace {
 
 template <Unary F, class T>
-void unary_run(Run run, double exponent) {
+void unary_run(Run run, double parameter) {
   each_part<T>(run.count, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
-    part.store(evaluate<F>(part.load(run.at<T>(1), run.stride[1]), exponent).value, run.at<T>(0));
+    part.store(evaluate<F>(part.load(run.at<T>(1), run.stride[1]), parameter).value, run.at<T>(0));
   });
 }
 
 template <Unary F, class T>
-void unary_backward_run(Run run, double exponent) {
+void unary_backward_run(Run run, double parameter) {
   each_part<T>(run.count, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
-    const auto slope = evaluate<F>(part.load(run.at<T>(1), run.stride[1]), exponent).slope;
+    const auto slope = evaluate<F>(part.load(run.at<T>(1), run.stride[1]), parameter).slope;
     part.store(slope * part.load(run.at<T>(2), run.stride[2]), run.at<T>(0));
   });
 }
@@ -62,18 +62,18 @@ void compare_run(Run run) {
 
 }  // namespace
 
-void unary(Unary function, double exponent, const View& x, const View& out) {
-  with_constant<Unary::exp, Unary::silu>(function, [&]<class F>(F) {
+void unary(Unary function, double parameter, const View& x, const View& out) {
+  with_constant<Unary::exp, Unary::elu>(function, [&]<class F>(F) {
     const auto body = x.dtype == DType::f32 ? unary_run<F::value, float> : unary_run<F::value, double>;
-    walk({out, x}, [=](const Run& run) { body(run, exponent); });
+    walk({out, x}, [=](const Run& run) { body(run, parameter); });
   });
 }
 
-void unary_backward(Unary function, double exponent, const View& x, const View& upstream, const View& out) {
-  with_constant<Unary::exp, Unary::silu>(function, [&]<class F>(F) {
+void unary_backward(Unary function, double parameter, const View& x, const View& upstream, const View& out) {
+  with_constant<Unary::exp, Unary::elu>(function, [&]<class F>(F) {
     const auto body =
         x.dtype == DType::f32 ? unary_backward_run<F::value, float> : unary_backward_run<F::value, double>;
-    walk({out, x, upstream}, [=](const Run& run) { body(run, exponent); });
+    walk({out, x, upstream}, [=](const Run& run) { body(run, parameter); });
   });
 }
 
@@ -113,11 +113,11 @@ HWY_EXPORT(activation_kernel);
 HWY_EXPORT(binary);
 HWY_EXPORT(compare);
 
-void unary(Unary function, double exponent, const View& x, const View& out) {
-  HEADLIGHT_DISPATCH(unary)(function, exponent, x, out);
+void unary(Unary function, double parameter, const View& x, const View& out) {
+  HEADLIGHT_DISPATCH(unary)(function, parameter, x, out);
 }
-void unary_backward(Unary function, double exponent, const View& x, const View& upstream, const View& out) {
-  HEADLIGHT_DISPATCH(unary_backward)(function, exponent, x, upstream, out);
+void unary_backward(Unary function, double parameter, const View& x, const View& upstream, const View& out) {
+  HEADLIGHT_DISPATCH(unary_backward)(function, parameter, x, upstream, out);
 }
 ActivateRun activation_kernel(Unary function, DType dtype) {
   return HEADLIGHT_DISPATCH(activation_kernel)(function, dtype);

@@ -7,16 +7,34 @@
 
 namespace headlight::kernels {
 
-enum class Unary { exp, log, sqrt, pow, abs, sin, cos, tanh, sigmoid, relu, gelu, gelu_tanh, silu };
+enum class Unary {
+  exp,
+  log,
+  sqrt,
+  pow,
+  abs,
+  sin,
+  cos,
+  tanh,
+  sigmoid,
+  relu,
+  gelu,
+  gelu_tanh,
+  silu,
+  softplus,
+  log_sigmoid,
+  elu
+};
 enum class Binary { add, subtract, multiply, divide };
 enum class Comparison { less, less_or_equal, equal, not_equal };
 
-void unary(Unary function, double exponent, const View& x, const View& out);
-void unary_backward(Unary function, double exponent, const View& x, const View& upstream, const View& out);
+// The parameter is pow's exponent, softplus's threshold or elu's alpha.
+void unary(Unary function, double parameter, const View& x, const View& out);
+void unary_backward(Unary function, double parameter, const View& x, const View& upstream, const View& out);
 
 // Replaces values by the function of them, on the calling thread, and writes its slopes unless that is null.
 using ActivateRun = void (*)(void* values, void* slopes, Index count);
-ActivateRun activation_kernel(Unary function, DType dtype);  // from relu on
+ActivateRun activation_kernel(Unary function, DType dtype);  // from relu to silu
 
 void binary(Binary operation, const View& a, const View& b, const View& out);
 void compare(Comparison comparison, const View& a, const View& b, const View& out);

@@ -118,6 +118,28 @@ HWY_INLINE V sigmoid(V x) {
   return hn::IfThenElse(x < constant<V>(0), small, constant<V>(1)) / (constant<V>(1) + small);
 }
 
+// Without overflow, and accurate where the result is tiny.
+template <class V>
+HWY_INLINE V log_one_plus_exp(V x) {
+  const V rectified = hn::IfThenZeroElse(x < constant<V>(0), x);
+  const V small = exp(hn::Neg(hn::Abs(x)));
+  if constexpr (is_f32<V>) {
+    return rectified + hn::Log1p(Tag<float>(), small);
+  } else {
+    return rectified + each_lane(small, [](double lane) { return std::log1p(lane); });
+  }
+}
+
+// exp(x) - 1 for x <= 0, which is not NaN.
+template <class V>
+HWY_INLINE V expm1_negative(V x) {
+  if constexpr (is_f32<V>) {
+    return hn::Expm1(Tag<float>(), hn::Max(x, constant<V>(-30)));  // Highway converts x to an integer
+  } else {
+    return each_lane(x, [](double lane) { return std::expm1(lane); });
+  }
+}
+
 // exp(-x^2 / 2)
 template <class V>
 HWY_INLINE V bell(V x) {

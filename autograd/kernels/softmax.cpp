@@ -61,14 +61,35 @@ void softmax_row_backward(const T* y, const T* upstream, Index width, bool logar
 }
 
 template <class T>
-void cross_entropy_row_backward(const T* x, Index width, Index target, const T* statistics, T upstream,
-                                T* out) {
+T logsumexp_row(const T* x, Index width) {
+  const T maximum = row_maximum(x, width);
+  if (maximum == infinity<T> && std::none_of(x, x + width, [](T each) { return std::isnan(each); })) {
+    return maximum;
+  }
+  return maximum + std::log(sum_exponentials(x, width, maximum, nullptr));
+}
+
+// The mean of maximum - x.
+template <class T>
+T mean_shortfall(const T* x, Index width, T maximum) {
+  auto total = splat<T>(0);
+  each_part<T>(width, [&](auto part) { total += part.padded(splat(maximum) - part.load(x), 0); });
+  return sum_lanes(total) / static_cast<T>(width);
+}
+
+template <class T>
+void cross_entropy_row_backward(const T* x, Index width, Index target, const T* statistics, T smoothing,
+                                T upstream, T* out) {
   const auto maximum = splat(statistics[0]);
   const auto scale = splat(upstream / statistics[1]);
   each_part<T>(width, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
     part.store(exp_negative(part.load(x) - maximum) * scale, out);
   });
-  out[target] -= upstream;
+  if (smoothing != 0) {
+    const auto even_share = splat(upstream * smoothing / static_cast<T>(width));
+    each_part<T>(width, [&](auto part) { part.store(part.load(out) - even_share, out); });
+  }
+  out[target] -= upstream * (1 - smoothing);
 }
 
 // Calls row(zero of the element type, row index, offset of the row, width) in parallel.
@@ -96,6 +117,12 @@ void softmax_backward(const View& y, const View& upstream, bool logarithm, const
   });
 }
 
+void logsumexp(const View& x, const View& out) {
+  each_row(x, [&]<class T>(T, Index row, Index at, Index width) {
+    out.as<T>()[row] = logsumexp_row(x.as<T>() + at, width);
+  });
+}
+
 void cross_entropy(const CrossEntropy& problem, const View& losses) {
   each_row(problem.logits, [&]<class T>(T, Index row, Index at, Index width) {
     const Index target = problem.targets.as<std::int32_t>()[row];
@@ -105,7 +132,11 @@ void cross_entropy(const CrossEntropy& problem, const View& losses) {
     T* const statistics = problem.statistics.as<T>() + 2 * row;
     statistics[0] = row_maximum(x, width);
     statistics[1] = sum_exponentials(x, width, statistics[0], nullptr);
-    losses.as<T>()[row] = std::log(statistics[1]) + (statistics[0] - x[target]);
+    T shortfall = statistics[0] - x[target];
+    if (const auto smoothing = static_cast<T>(problem.smoothing); smoothing != 0) {
+      shortfall = (1 - smoothing) * shortfall + smoothing * mean_shortfall(x, width, statistics[0]);
+    }
+    losses.as<T>()[row] = std::log(statistics[1]) + shortfall;
   });
 }
 
@@ -117,7 +148,8 @@ void cross_entropy_backward(const CrossEntropy& problem, const View& upstream, c
       return;
     }
     cross_entropy_row_backward(problem.logits.as<T>() + at, width, target,
-                               problem.statistics.as<T>() + 2 * row, upstream.as<T>()[row], out.as<T>() + at);
+                               problem.statistics.as<T>() + 2 * row, static_cast<T>(problem.smoothing),
+                               upstream.as<T>()[row], out.as<T>() + at);
   });
 }
 
@@ -129,6 +161,7 @@ namespace headlight::kernels {
 
 HWY_EXPORT(softmax);
 HWY_EXPORT(softmax_backward);
+HWY_EXPORT(logsumexp);
 HWY_EXPORT(cross_entropy);
 HWY_EXPORT(cross_entropy_backward);
 
@@ -138,6 +171,7 @@ void softmax(const View& x, bool logarithm, const View& out) {
 void softmax_backward(const View& y, const View& upstream, bool logarithm, const View& out) {
   HEADLIGHT_DISPATCH(softmax_backward)(y, upstream, logarithm, out);
 }
+void logsumexp(const View& x, const View& out) { HEADLIGHT_DISPATCH(logsumexp)(x, out); }
 void cross_entropy(const CrossEntropy& problem, const View& losses) {
   HEADLIGHT_DISPATCH(cross_entropy)(problem, losses);
 }

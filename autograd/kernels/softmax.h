@@ -7,11 +7,13 @@ namespace headlight::kernels {
 
 void softmax(const View& x, bool logarithm, const View& out);
 void softmax_backward(const View& y, const View& upstream, bool logarithm, const View& out);
+void logsumexp(const View& x, const View& out);  // one number for each row
 
 struct CrossEntropy {
   View logits;
   View targets;     // negative ones are skipped
   View statistics;  // [rows, 2]: each row's maximum and its sum of exponentials, kept for the backward pass
+  double smoothing = 0;
 };
 void cross_entropy(const CrossEntropy& problem, const View& losses);
 void cross_entropy_backward(const CrossEntropy& problem, const View& upstream, const View& out);

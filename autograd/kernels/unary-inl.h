@@ -20,7 +20,7 @@ struct Sloped {
 };
 
 template <Unary F, class V>
-HWY_INLINE Sloped<V> evaluate(V x, [[maybe_unused]] double exponent = 0) {
+HWY_INLINE Sloped<V> evaluate(V x, [[maybe_unused]] double parameter = 0) {
   using T = Lane<V>;
   const V zero = constant<V>(0);
   const V one = constant<V>(1);
@@ -33,7 +33,7 @@ HWY_INLINE Sloped<V> evaluate(V x, [[maybe_unused]] double exponent = 0) {
     const V y = hn::Sqrt(x);
     return {y, constant<V>(0.5) / y};
   } else if constexpr (F == Unary::pow) {
-    const auto p = static_cast<T>(exponent);
+    const auto p = static_cast<T>(parameter);
     if (p == 2) return {x * x, x + x};
     return {each_lane(x, [p](T lane) { return std::pow(lane, p); }),
             each_lane(x, [p](T lane) { return p == 0 ? 0 : p * std::pow(lane, p - 1); })};
@@ -62,10 +62,21 @@ HWY_INLINE Sloped<V> evaluate(V x, [[maybe_unused]] double exponent = 0) {
     const V gate = sigmoid(x * polynomial(x * x, c, c * 0.044715));
     const V inner_slope = polynomial(x * x, c, 3 * c * 0.044715);
     return {x * gate, hn::MulAdd(x * hn::NegMulAdd(gate, gate, gate), inner_slope, gate)};
-  } else {
-    static_assert(F == Unary::silu);
+  } else if constexpr (F == Unary::silu) {
     const V gate = sigmoid(x);
     return {x * gate, hn::MulAdd(x, hn::NegMulAdd(gate, gate, gate), gate)};
+  } else if constexpr (F == Unary::softplus) {
+    const auto is_linear = x > constant<V>(parameter);
+    return {hn::IfThenElse(is_linear, x, log_one_plus_exp(x)), hn::IfThenElse(is_linear, one, sigmoid(x))};
+  } else if constexpr (F == Unary::log_sigmoid) {
+    return {hn::Neg(log_one_plus_exp(hn::Neg(x))), sigmoid(hn::Neg(x))};
+  } else {
+    static_assert(F == Unary::elu);
+    const auto decays = x <= zero;
+    const V exponent = hn::IfThenElseZero(decays, x);
+    const V alpha = constant<V>(parameter);
+    return {hn::IfThenElse(decays, alpha * expm1_negative(exponent), x),
+            hn::IfThenElse(decays, alpha * exp(exponent), one)};
   }
 }
 

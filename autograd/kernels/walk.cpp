@@ -33,12 +33,9 @@ struct Axes {
   Index strides[Shape::max_rank][Run::max_views] = {};
 };
 
-}  // namespace
-
-void walk(std::initializer_list<View> list, Callback<const Run&> visit) {
-  const std::span views(list.begin(), list.size());
+void walk_at_cost(std::span<const View> views, Index cost, Callback<const Run&> visit) {
   const Axes axes(views);
-  parallel_ranges(views[0].count(), 1, [&](Index position, Index end) {
+  parallel_ranges(views[0].count(), cost, [&](Index position, Index end) {
     Run run{};
     Index row_bytes[Run::max_views] = {};
     for (std::size_t v = 0; v < views.size(); ++v) {
@@ -67,6 +64,26 @@ void walk(std::initializer_list<View> list, Callback<const Run&> visit) {
       }
     }
   });
+}
+
+}  // namespace
+
+void walk(std::initializer_list<View> views, Callback<const Run&> visit) {
+  walk_at_cost({views.begin(), views.size()}, 1, visit);
+}
+
+void walk_lines(std::initializer_list<View> views, int axis, Callback<const Run&> visit) {
+  const View& first = *views.begin();
+  if (first.count() == 0) return;
+  View starts[Run::max_views];
+  std::transform(views.begin(), views.end(), starts, [axis](View view) {
+    view.shape[axis] = 1;
+    return view;
+  });
+  // However long they are, lines that lie side by side go 64 to a piece, or threads would share cache lines.
+  const Index length = first.shape[axis];
+  walk_at_cost({starts, views.size()},
+               first.strides[axis] == 1 ? length : std::min(length, elements_per_piece / 64), visit);
 }
 
 }  // namespace headlight::kernels

@@ -21,4 +21,8 @@ struct Run {
 // Covers the first view with runs, in parallel. The others broadcast to its shape.
 void walk(std::initializer_list<View> views, Callback<const Run&> visit);
 
+// The same for whole lines along an axis: a run holds the first elements of some lines, and no other thread
+// has those lines. The views have one shape, except along the axis.
+void walk_lines(std::initializer_list<View> views, int axis, Callback<const Run&> visit);
+
 }  // namespace headlight::kernels

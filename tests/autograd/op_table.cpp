@@ -1,8 +1,13 @@
 #include "op_table.h"
 
 #include <headlight/autograd/attention.h>
+#include <headlight/autograd/indexing.h>
+#include <headlight/autograd/losses.h>
+#include <headlight/autograd/nonlinearities.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/random.h>
+#include <headlight/autograd/sequences.h>
+#include <headlight/autograd/sorting.h>
 
 #include <algorithm>
 #include <cmath>
@@ -111,6 +116,15 @@ void add_binary(Table& table) {
                    OP(where(x[0], x[1], -2.5)),
                    FORMULA(tabulate(x[1].shape, AT(x[0][i] != 0 ? x[1][i] : -2.5))),
                    {{flags({37}), {3, 37}}}});
+  table.push_back({"where with a number first",
+                   OP(where(x[0], -2.5, x[1])),
+                   FORMULA(tabulate(x[1].shape, AT(x[0][i] != 0 ? -2.5 : x[1][i]))),
+                   {{flags({37}), {3, 37}}}});
+  table.push_back({"where with two numbers",
+                   OP(where(x[0], 3, -2, DType::i32)),
+                   FORMULA(plain::map(x[0], NUMBER(a != 0 ? 3 : -2))),
+                   {{flags({3, 37})}},
+                   each({{3}})});
 }
 
 void add_unary(Table& table) {
@@ -129,6 +143,9 @@ void add_unary(Table& table) {
   row("cast", OP(cast(cast(x[0], DType::f64), x[0].dtype())), NUMBER(a));
   row("abs", OP(abs(x[0])), NUMBER(std::fabs(a)));
   row("relu", OP(relu(x[0])), NUMBER(std::fmax(a, 0)));
+  row("sign", OP(sign(x[0])), NUMBER(std::copysign(1, a)));
+  row("clamp", OP(clamp(x[0], -1, 2)), NUMBER(std::fmin(std::fmax(a, -1), 2)));
+  row("clamp from below", OP(clamp(x[0], 1, HUGE_VAL)), NUMBER(std::fmax(a, 1)));
 
   const std::size_t first_without_integers = table.size();
   row("exp", OP(exp(x[0])), NUMBER(std::exp(a)));
@@ -142,6 +159,11 @@ void add_unary(Table& table) {
   row("tanh", OP(tanh(x[0])), NUMBER(std::tanh(a)));
   row("sigmoid", OP(sigmoid(x[0])), logistic);
   row("silu", OP(silu(x[0])), NUMBER(a * logistic(a)));
+  row("softplus", OP(softplus(x[0])), NUMBER(std::log(1 + std::exp(a))));
+  row("softplus with beta and a threshold", OP(softplus(x[0], 2, 4)),
+      NUMBER(a > 2 ? a : std::log(1 + std::exp(2 * a)) / 2));
+  row("log_sigmoid", OP(log_sigmoid(x[0])), NUMBER(std::log(logistic(a))));
+  row("elu", OP(elu(x[0], 1.5)), NUMBER(a > 0 ? a : 1.5 * (std::exp(a) - 1)));
   row("gelu", OP(gelu(x[0])), NUMBER(a * std::erfc(-a / std::numbers::sqrt2) / 2));
   row("gelu_tanh", OP(gelu_tanh(x[0])),
       NUMBER(a * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (a + 0.044715 * a * a * a))) / 2));
@@ -177,6 +199,7 @@ void add_reductions(Table& table) {
   row("max", max, max, plain::max);
   row("min", min, min, plain::min);
   row("argmax", nullptr, argmax, plain::argmax);
+  row("logsumexp", nullptr, logsumexp, plain::logsumexp);
   table.push_back({"sum over two axes", OP(sum(x[0], {0, 2})),
                    FORMULA(plain::reduce(plain::reduce(x[0], 2, false, plain::sum), 0, false, plain::sum)),
                    cubes});
@@ -240,14 +263,47 @@ void add_rearrangements(Table& table) {
                    {{{3, 37}, {3, 37}}},
                    {{{2, 3}, {2, 4}}}});
 
-  // There are more indices than rows, so some repeat.
+  const auto padded = [](const plain::Array& x) {
+    return tabulate(x.shape.with(-1, x.shape[-1] + 5).with(-2, x.shape[-2] + 1), [&](const Shape& i) {
+      const bool inside = i[-1] >= 2 && i[-1] < x.shape[-1] + 2 && i[-2] < x.shape[-2] - 1;
+      return inside ? x[i.with(-1, i[-1] - 2).with(-2, i[-2] + 1)] : 1.5;
+    });
+  };
+  table.push_back({"pad", OP(pad(x[0], {2, 3, -1, 2}, 1.5)), FORMULA(padded(x[0])),
+                   each({{2, 5, 7}, {1, 0}, large}), each({{3}, {0, 3}})});
+  const Samples with_empty = each({{2, 5, 7}, {3, 0, 2}, large});
+  table.push_back({"flip", OP(flip(x[0], 1)),
+                   FORMULA(tabulate(x[0].shape, AT(x[0][i.with(1, x[0].shape[1] - 1 - i[1])]))), with_empty,
+                   each({{3}})});
+  table.push_back({"flip along every axis", OP(flip(x[0], {0, -1, 1})),
+                   FORMULA(plain::Array{x[0].shape, {x[0].values.rbegin(), x[0].values.rend()}}), with_empty,
+                   each({{2, 3}})});
+  const auto rolled = [](const plain::Array& x, int axis) {
+    return tabulate(x.shape, AT(x[i.with(axis, (i[axis] + 13) % x.shape[axis])]));
+  };
+  table.push_back({"roll", OP(roll(x[0], -13, 1)), FORMULA(rolled(x[0], 1)), with_empty, each({{3}})});
+  table.push_back({"roll as if flat", OP(roll(x[0], -13)),
+                   FORMULA(with_shape(rolled(plain::flat(x[0]), 0), x[0].shape)), each({{2, 5, 7}, scalar})});
+  table.push_back({"tril", OP(tril(x[0], -1)), FORMULA(tabulate(x[0].shape, AT(i[2] < i[1] ? x[0][i] : 0))),
+                   with_empty, each({{3}})});
+  table.push_back({"triu", OP(triu(x[0])), FORMULA(tabulate(x[0].shape, AT(i[2] >= i[1] ? x[0][i] : 0))),
+                   with_empty, each({{3}})});
+}
+
+// Most samples have more indices than places, so some repeat.
+void add_indexing(Table& table) {
   table.push_back({"gather",
                    OP(gather(x[0], 1, x[1])),
-                   FORMULA(tabulate(x[1].shape, AT(x[0][i.with(1, static_cast<Index>(x[1][i]))]))),
-                   {{{2, 3}, integers({2, 7}, 0, 2)}, {large, integers({3, 180, 131}, 0, 172)}},
+                   FORMULA(plain::gather(x[0], 1, x[1])),
+                   {{{2, 3}, integers({2, 7}, 0, 2)},
+                    {{2, 3, 5}, integers({1, 7, 1}, 0, 2)},
+                    {{1, 3, 5}, integers({2, 7, 1}, 0, 2)},
+                    {{2, 3}, flags({2, 0})},
+                    {large, integers({3, 180, 131}, 0, 172)}},
                    {{{2, 3}, integers({2, 1}, 3, 3)},
                     {{2, 3}, integers({2, 1}, -1, -1)},
                     {{2, 3}, flags({3, 1})},
+                    {{2, 3}, flags({2})},
                     {{2, 3}, {2, 3}}}});
   table.push_back({"embedding",
                    OP(embedding(x[0], x[1])),
@@ -255,6 +311,149 @@ void add_rearrangements(Table& table) {
                                     AT(x[0][{static_cast<Index>(x[1][i.without(2)]), i[2]}]))),
                    {{{5, 37}, integers({2, 7}, 0, 3)}, {{67, 131}, integers({3, 173}, 0, 66)}},
                    {{{5, 3}, integers({2}, 5, 5)}, {{5, 3}, integers({2}, -1, -1)}, {{5, 3}, {2}}}});
+
+  const Samples written = {{{2, 3, 5}, integers({2, 7, 5}, 0, 1), {2, 7, 5}},
+                           {{3, 19}, integers({3, 7}, 0, 18), {3, 7}},
+                           {{3, 4, 5}, integers({1, 2, 4}, 0, 3), {2, 3, 6}},
+                           {{2, 3}, flags({2, 0}), {2, 0}},
+                           {{3, 150, 131}, integers(large, 0, 149), large},
+                           {{173, 300}, integers({173, 131}, 0, 299), {173, 131}}};
+  const Samples miswritten = {{{2, 3}, integers({2, 1}, 3, 3), {2, 1}},
+                              {{2, 3}, integers({2, 1}, -1, -1), {2, 1}},
+                              {{2, 3}, flags({3, 1}), {3, 1}},
+                              {{2, 3}, flags({2, 2}), {2, 1}},
+                              {{2, 3}, flags({2}), {2}},
+                              {{2, 3}, flags({2, 1}), flags({2, 1})},
+                              {{2, 3}, {2, 1}, {2, 1}}};
+  table.push_back({"scatter", OP(scatter(x[0], 1, x[1], x[2])),
+                   FORMULA(plain::scatter(x[0], 1, x[1], x[2], false)), written, miswritten});
+  table.push_back({"scatter_add", OP(scatter_add(x[0], 1, x[1], x[2])),
+                   FORMULA(plain::scatter(x[0], 1, x[1], x[2], true)), written, miswritten});
+  table.push_back({"scatter a number",
+                   OP(scatter(x[0], -1, x[1], 2.5)),
+                   FORMULA(plain::scatter(x[0], -1, x[1], {scalar, {2.5}}, false)),
+                   {{{3, 19}, integers({3, 7}, 0, 18)}}});
+
+  for (const int axis : {0, 1, -1}) {
+    const std::string suffix = " along " + std::to_string(axis);
+    const auto for_every_line = [axis](const plain::Array& x, const plain::Array& indices) {
+      return tabulate(x.shape.with(axis, indices.shape[0]), AT(indices.values[i[axis]]));
+    };
+    Samples selected;
+    Samples added;
+    for (const auto& [shape, count] : std::vector<std::pair<Shape, Index>>{
+             {{3, 4, 5}, 7}, {{3, 4, 5}, 0}, {Shape{5, 5, 131}.with(axis, 19), 173}}) {
+      selected.push_back({shape, integers({count}, 0, shape[axis] - 1)});
+      added.push_back({shape, selected.back()[1], shape.with(axis, count)});
+    }
+    table.push_back({"index_select" + suffix,
+                     OP(index_select(x[0], axis, x[1])),
+                     FORMULA(plain::gather(x[0], axis, for_every_line(x[0], x[1]))),
+                     selected,
+                     {{{3, 3}, integers({2}, 3, 3)}, {{3, 3}, flags({2, 2})}}});
+    table.push_back({"index_add" + suffix,
+                     OP(index_add(x[0], axis, x[1], x[2])),
+                     FORMULA(plain::scatter(x[0], axis, for_every_line(x[0], x[1]), x[2], true)),
+                     added,
+                     {{{3, 3}, integers({3}, 3, 3), {3, 3}}, {{3, 3}, flags({2}), {3, 3}}}});
+  }
+
+  const auto places_of_nonzeros = [](const plain::Array& x) {
+    plain::Array places{{0, 2}, {}};
+    for (Index row = 0; row < x.shape[0]; ++row) {
+      for (Index column = 0; column < x.shape[1]; ++column) {
+        if (x[{row, column}] == 0) continue;
+        places.values.insert(places.values.end(), {static_cast<double>(row), static_cast<double>(column)});
+        ++places.shape[0];
+      }
+    }
+    return places;
+  };
+  table.push_back({"nonzero",
+                   OP(nonzero(x[0])),
+                   FORMULA(places_of_nonzeros(x[0])),
+                   {{integers({5, 19}, -1, 1)}, {{2, 3}}, {integers({2, 3}, 0, 0)}, {{0, 3}}}});
+  table.push_back({"one_hot",
+                   OP(one_hot(x[0], 5)),
+                   FORMULA(tabulate({x[0].shape[0], x[0].shape[1], 5},
+                                    AT(x[0][i.without(2)] == static_cast<double>(i[2])))),
+                   {{integers({3, 7}, 0, 4)}, {flags({0, 2})}},
+                   {{integers({2}, 5, 5)}, {integers({2}, -1, -1)}, {{2}}}});
+}
+
+void add_sorting(Table& table) {
+  const Samples lines = {{{2, 5, 37}}, {integers({2, 37, 19}, -2, 2)}, {{0, 4, 5}}, {large}};
+  for (const int axis : {1, -1}) {
+    const bool descending = axis == -1;
+    const std::string suffix = descending ? " descending along -1" : " ascending along 1";
+    const auto order = [=](const plain::Array& x) {
+      return plain::along(x, axis, descending ? plain::descending_order : plain::ascending_order);
+    };
+    const auto first_three = [=](const plain::Array& x) { return plain::slice(order(x), axis, 0, 3); };
+    table.push_back({"argsort" + suffix, OP(argsort(x[0], axis, descending)), FORMULA(order(x[0])), lines,
+                     each({scalar})});
+    table.push_back({"sort" + suffix, OP(sort(x[0], axis, descending).values),
+                     FORMULA(plain::gather(x[0], axis, order(x[0]))), lines, each({scalar})});
+    table.push_back({"topk" + suffix, OP(topk(x[0], 3, axis, descending).values),
+                     FORMULA(plain::gather(x[0], axis, first_three(x[0]))), lines, each({{5, 2}})});
+    table.push_back({"topk indices" + suffix, OP(topk(x[0], 3, axis, descending).indices),
+                     FORMULA(first_three(x[0])), lines});
+  }
+}
+
+void add_scans(Table& table) {
+  const plain::Array zero{scalar, {0}};
+  const plain::Array one{scalar, {1}};
+  for (const int axis : {1, -1}) {
+    const std::string suffix = " along " + std::to_string(axis);
+    const Sample whole_numbers = {integers({2, 5, 7}, -2, 2)};
+    const Sample empty_axis = {Shape{2, 3, 4}.with(axis, 0)};
+    table.push_back({"cumsum" + suffix,
+                     OP(cumsum(x[0], axis)),
+                     FORMULA(plain::linear_scan(one, x[0], axis, 0)),
+                     {{{2, 5, 37}}, {{2, 3, 300}}, whole_numbers, empty_axis, {large}},
+                     each({scalar})});
+    table.push_back(
+        {"cumprod" + suffix,
+         OP(cumprod(x[0], axis)),
+         FORMULA(plain::linear_scan(x[0], zero, axis, 1)),
+         {{{2, 5, 7}}, {{3, 1, 1}}, whole_numbers, empty_axis, {Shape{41, 131, 131}.with(axis, 4)}},
+         each({scalar})});
+    // The factors are brought below 1, or a long scan would overflow.
+    table.push_back({"linear_scan" + suffix,
+                     OP(linear_scan(x[0] / 3, x[1], axis)),
+                     FORMULA(plain::linear_scan(plain::map(x[0], NUMBER(a / 3)), x[1], axis, 0)),
+                     {{{2, 5, 7}, {2, 5, 7}},
+                      {{2, 5, 1}, {2, 5, 7}},
+                      {{7}, {2, 5, 7}},
+                      {scalar, {2, 5, 7}},
+                      {{2, 5, 7}, {5, 1}},
+                      {{2, 0, 0}, {2, 0, 0}},
+                      {{173, 1}, large}},
+                     {{{2, 3}, {3, 2}}, {{2, 3}, flags({2, 3})}}});
+  }
+}
+
+void add_convolutions(Table& table) {
+  table.push_back(
+      {"conv1d",
+       OP(conv1d(x[0], x[1])),
+       FORMULA(plain::conv1d(x[0], x[1], 1, 0, 0, 1)),
+       {{{2, 3, 7}, {5, 3, 4}}, {{3, 4}, {2, 3, 4}}, {{0, 3, 7}, {5, 3, 1}}, {{3, 17, 131}, {19, 17, 3}}},
+       {{{2, 3, 7}, {5, 2, 4}}, {{2, 3, 3}, {5, 3, 4}}, {{7}, {1, 1, 2}}, {{2, 3, 7}, {5, 3, 0}}}});
+  const auto with_bias = [](const plain::Array& y, const plain::Array& bias) {
+    return add(y, {{bias.shape[0], 1}, bias.values});
+  };
+  table.push_back(
+      {"conv1d with a bias, a stride, padding, dilation and groups",
+       OP(conv1d(x[0], x[1], x[2], {.stride = 3, .padding = 4, .dilation = 2, .groups = 2})),
+       FORMULA(with_bias(plain::conv1d(x[0], x[1], 3, 4, 4, 2), x[2])),
+       {{{2, 6, 11}, {8, 3, 5}, {8}}, {{3, 2, 7}, {4, 1, 3}, {4}}, {{3, 2, 7}, {2, 1, 3}, {2}}},
+       {{{2, 6, 11}, {7, 3, 5}, {7}}, {{2, 6, 11}, {8, 3, 5}, {4}}, {{2, 5, 11}, {8, 2, 5}, {8}}}});
+  table.push_back({"conv1d causal and depthwise",
+                   OP(conv1d(x[0], x[1], {}, {.dilation = 2, .groups = x[0].size(1), .causal = true})),
+                   FORMULA(plain::conv1d(x[0], x[1], 1, 2 * (x[1].shape[2] - 1), 0, 2)),
+                   {{{2, 19, 7}, {19, 1, 4}}, {{2, 3, 1}, {3, 1, 4}}, {{3, 131, 67}, {131, 1, 3}}}});
 }
 
 void add_layers(Table& table) {
@@ -325,6 +524,31 @@ void add_losses(Table& table) {
   table.push_back({"cross_entropy", OP(cross_entropy(x[0], x[1])), mean_loss, classified, misclassified});
   table.push_back({"cross_entropy per target", OP(cross_entropy_per_target(x[0], x[1])),
                    FORMULA(plain::cross_entropy_per_target(x[0], x[1])), classified, misclassified});
+
+  const auto smoothed_losses = [](const Arrays& x) {
+    const plain::Array logs = plain::along(x[0], -1, plain::log_softmax);
+    const plain::Array average = plain::reduce(logs, -1, false, plain::mean);
+    const plain::Array sharp = plain::cross_entropy_per_target(x[0], x[1]);
+    return tabulate(sharp.shape, AT(x[1][i] < 0 ? 0 : 0.75 * sharp[i] - 0.25 * average[i]));
+  };
+  table.push_back({"cross_entropy per target, with label smoothing",
+                   OP(cross_entropy_per_target(x[0], x[1], {.label_smoothing = 0.25})), smoothed_losses,
+                   classified, misclassified});
+  for (const double smoothing : {0.0, 0.25}) {
+    const auto soft_loss = [smoothing](const Arrays& x) {
+      const auto classes = static_cast<double>(x[0].shape[-1]);
+      const plain::Array terms = times(plain::along(x[0], -1, plain::log_softmax),
+                                       plain::map(x[1], NUMBER((1 - smoothing) * a + smoothing / classes)));
+      return plain::Array{scalar, {-plain::mean(terms.values) * classes}};
+    };
+    table.push_back(
+        {smoothing == 0 ? "cross_entropy with soft targets" : "cross_entropy with smoothed soft targets",
+         OP(cross_entropy(x[0], x[1], {.label_smoothing = smoothing})),
+         soft_loss,
+         {{{2, 9, 5}, Input({2, 9, 5}, Kind::positive)}, {{37}, Input({37}, Kind::positive)}},
+         {{{2, 5}, {1, 5}}, {{2, 5}, flags({2, 5})}}});
+  }
+
   const auto squared = [](double a, double b) { return (a - b) * (a - b); };
   table.push_back(
       {"mean_squared_error",
@@ -386,7 +610,8 @@ const std::vector<OpCase>& op_table() {
   static const Table table = [] {
     Table rows;
     for (const auto add_rows :
-         {add_binary, add_unary, add_reductions, add_rearrangements, add_layers, add_losses, add_attention}) {
+         {add_binary, add_unary, add_reductions, add_rearrangements, add_indexing, add_sorting, add_scans,
+          add_convolutions, add_layers, add_losses, add_attention}) {
       add_rows(rows);
     }
     return rows;

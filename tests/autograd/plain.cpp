@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 namespace headlight::plain {
@@ -103,6 +104,22 @@ double max(const Line& x) { return *std::max_element(x.begin(), x.end()); }
 double min(const Line& x) { return *std::min_element(x.begin(), x.end()); }
 double argmax(const Line& x) { return static_cast<double>(std::max_element(x.begin(), x.end()) - x.begin()); }
 
+double logsumexp(const Line& x) {
+  double total = 0;
+  for (const double value : x) total += std::exp(value);
+  return std::log(total);
+}
+
+Line ascending_order(const Line& x) {
+  std::multimap<double, double> places;  // it keeps equal keys in the order in which they came
+  for (const double value : x) places.emplace(value, static_cast<double>(places.size()));
+  Line order;
+  for (const auto& [value, place] : places) order.push_back(place);
+  return order;
+}
+
+Line descending_order(const Line& x) { return ascending_order(affine(x, 0, -1)); }
+
 Line softmax(const Line& x) {
   Line weights;
   for (const double value : x) weights.push_back(std::exp(value));
@@ -136,6 +153,48 @@ Array concat(const Array& a, const Array& b, int axis) {
   const Index edge = a.shape[axis];
   return tabulate(a.shape.with(axis, edge + b.shape[axis]),
                   [&](const Shape& i) { return i[axis] < edge ? a[i] : b[i.with(axis, i[axis] - edge)]; });
+}
+
+Array gather(const Array& x, int axis, const Array& indices) {
+  return tabulate(broadcast(x.shape.with(axis, 1), indices.shape),
+                  [&](const Shape& i) { return x[i.with(axis, static_cast<Index>(indices[i]))]; });
+}
+
+Array scatter(const Array& x, int axis, const Array& indices, const Array& source, bool adds) {
+  Array result = x;
+  for_each_index(indices.shape, [&](const Shape& i) {
+    double& target = result.values.at(offset(x.shape, i.with(axis, static_cast<Index>(indices[i]))));
+    target = (adds ? target : 0) + source[i];
+  });
+  return result;
+}
+
+Array linear_scan(const Array& a, const Array& b, int axis, double start) {
+  const Shape shape = broadcast(a.shape, b.shape);
+  Array h{shape, {}};
+  for_each_index(shape, [&](const Shape& i) {
+    h.values.push_back(a[i] * (i[axis] == 0 ? start : h[i.with(axis, i[axis] - 1)]) + b[i]);
+  });
+  return h;
+}
+
+Array conv1d(const Array& x, const Array& weight, Index stride, Index before, Index after, Index dilation) {
+  const Index inputs = weight.shape[1];
+  const Index taps = weight.shape[2];
+  const Index outputs_per_group = weight.shape[0] / (x.shape[-2] / inputs);
+  const Index positions = (before + x.shape[-1] + after - (taps - 1) * dilation - 1) / stride + 1;
+  return tabulate(x.shape.with(-2, weight.shape[0]).with(-1, positions), [&](const Shape& i) {
+    double total = 0;
+    for (Index input = 0; input < inputs; ++input) {
+      for (Index tap = 0; tap < taps; ++tap) {
+        const Index position = i[-1] * stride + tap * dilation - before;
+        if (position < 0 || position >= x.shape[-1]) continue;
+        const Index channel = i[-2] / outputs_per_group * inputs + input;
+        total += weight[{i[-2], input, tap}] * x[i.with(-2, channel).with(-1, position)];
+      }
+    }
+    return total;
+  });
 }
 
 Array matmul(const Array& a, const Array& b) {
