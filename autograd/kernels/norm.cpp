@@ -17,6 +17,9 @@ namespace {
 // for the CPU to overlap that wait with the next row by itself.
 constexpr Index group_size = 8;
 
+// A mean this many deviations from 0 has rounding errors that would show in the normalized row.
+constexpr int far_from_zero = 4;
+
 template <class T>
 struct Rows {
   Rows(const Normalization& norm, Index begin, Index end)
@@ -28,12 +31,43 @@ struct Rows {
         centers(norm.centers) {}
 
   template <class P>
+  HWY_INLINE Vector<T> centered(Index row, P part) const {
+    return part.load(x + row * width) - splat(statistics[2 * row]);
+  }
+  template <class P>
   HWY_INLINE Vector<T> normalized(Index row, P part) const {
-    return (part.load(x + row * width) - splat(statistics[2 * row])) * splat(statistics[2 * row + 1]);
+    return hn::MulAdd(centered(row, part), splat(statistics[2 * row + 1]), splat(corrections[row]));
   }
   template <class P>
   HWY_INLINE Vector<T> times_gain(Vector<T> value, P part) const {
     return gain != nullptr ? value * part.load(gain) : value;
+  }
+
+  HWY_INLINE T mean_square(Index row, T share, const T* soon_written) const {
+    auto squares = splat<T>(0);
+    each_part<T>(width, [&](auto part) {
+      const auto difference = part.padded(centered(row, part), 0);
+      squares = hn::MulAdd(difference, difference, squares);
+      __builtin_prefetch(soon_written + part.first);
+    });
+    return sum_lanes(squares) * share;
+  }
+
+  // What the row's stored mean falls short by.
+  T mean_error(Index row) const {
+    auto total = splat<T>(0);
+    each_part<T>(width, [&](auto part) { total += part.padded(centered(row, part), 0); });
+    return sum_lanes(total) / static_cast<T>(width);
+  }
+
+  // Even the nearest T to a far mean is too coarse. The backward pass finds the rest again, which costs less
+  // than keeping a third number for every row.
+  HWY_INLINE void find_corrections() {
+    for (Index row = 0; row < count; ++row) {
+      const T inverse_deviation = statistics[2 * row + 1];
+      const bool is_far = std::abs(statistics[2 * row]) * inverse_deviation > far_from_zero;
+      corrections[row] = is_far ? -mean_error(row) * inverse_deviation : T{-0.0};
+    }
   }
 
   Index width;
@@ -42,6 +76,7 @@ struct Rows {
   const T* gain;
   T* statistics;
   bool centers;
+  T corrections[group_size] = {};  // added to the normalized rows
 };
 
 template <class T>
@@ -54,15 +89,16 @@ void normalize_group(Rows<T> rows, const T* bias, T epsilon, T* out) {
     rows.statistics[2 * row] = sum_lanes(total) * share;
   }
   for (Index row = 0; row < rows.count; ++row) {
-    auto squares = splat<T>(0);
-    each_part<T>(rows.width, [&](auto part) {
-      const auto centered =
-          part.padded(part.load(rows.x + row * rows.width) - splat(rows.statistics[2 * row]), 0);
-      squares = hn::MulAdd(centered, centered, squares);
-      __builtin_prefetch(out + row * rows.width + part.first);
-    });
-    rows.statistics[2 * row + 1] = 1 / std::sqrt(sum_lanes(squares) * share + epsilon);
+    T& mean = rows.statistics[2 * row];
+    T variance = rows.mean_square(row, share, out + row * rows.width);
+    if (rows.centers && mean * mean >= far_from_zero * far_from_zero * variance) {
+      mean += rows.mean_error(row);
+      const T rest = rows.mean_error(row);
+      variance = std::max<T>(rows.mean_square(row, share, out + row * rows.width) - rest * rest, 0);
+    }
+    rows.statistics[2 * row + 1] = 1 / std::sqrt(variance + epsilon);
   }
+  rows.find_corrections();
   for (Index row = 0; row < rows.count; ++row) {
     each_part<T>(rows.width, [&](auto part) {
       const auto shift = bias != nullptr ? part.load(bias) : splat<T>(0);
@@ -77,6 +113,7 @@ template <class T>
 void normalize_group_backward(Rows<T> rows, const T* upstream, T* dx, bool accumulate, T* gain_and_bias) {
   const Index width = rows.width;
   const T share = T{1} / static_cast<T>(width);
+  rows.find_corrections();
   T mean_g[group_size];
   T mean_gn[group_size];
   for (Index row = 0; row < rows.count; ++row) {

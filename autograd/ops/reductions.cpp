@@ -28,12 +28,36 @@ Reduced reduced_shapes(const Op& op, const Shape& shape, std::initializer_list<i
   return shapes;
 }
 
+// Sums over the axes along which `shape` is 1 or absent. The dtype is x's or a wider one.
+Tensor add_up(const Tensor& x, const Shape& shape, DType dtype) {
+  const auto is_summed = [&](int axis) {
+    return axis - x.rank() < -shape.rank() || shape[axis - x.rank()] == 1;
+  };
+  Tensor total = x;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (!is_summed(axis) || x.size(axis) == 1) continue;
+    // Neighbouring axes go in one pass.
+    detail::AroundAxis parts = detail::around_axis(total.shape(), axis);
+    Shape smaller = total.shape().with(axis, 1);
+    for (; axis + 1 < x.rank() && is_summed(axis + 1); ++axis) {
+      parts.size *= std::exchange(smaller[axis + 1], 1);
+      parts.inner = detail::around_axis(smaller, axis + 1).inner;
+    }
+    const Tensor summed = empty(smaller, dtype);
+    kernels::sum(contiguous(total), parts, summed);
+    total = summed;
+  }
+  return total.is(x) ? clone(reshape(x, shape)) : reshape(total, shape);
+}
+
 Tensor reduce(Op& op, const Tensor& x, const Reduced& shapes, bool keep_axes, bool average) {
   if (average) detail::expect_float(op, x);
-  Tensor total = reshape(detail::sum_to(x, shapes.kept), keep_axes ? shapes.kept : shapes.dropped);
+  // A mean is added up in f64: it is often subtracted from x, which leaves little but its rounding error.
+  Tensor total = reshape(add_up(x, shapes.kept, average ? DType::f64 : x.dtype()),
+                         keep_axes ? shapes.kept : shapes.dropped);
   const double terms =
       average && total.count() > 0 ? static_cast<double>(x.count()) / static_cast<double>(total.count()) : 1;
-  if (terms != 1) total = total / terms;
+  total = cast(terms != 1 ? total / terms : total, x.dtype());
   return op.record_differentiable(total, [kept = shapes.kept, shape = x.shape(), terms](Gradients& g) {
     g.add(0, broadcast_to(reshape(terms != 1 ? g.output() / terms : g.output(), kept), shape));
   });
@@ -73,26 +97,9 @@ Tensor normalize_exponentials(const char* name, const Tensor& x, int axis, bool 
 
 Tensor detail::sum_to(const Tensor& x, const Shape& shape) {
   Op op("sum", {x});
-  const auto is_summed = [&](int axis) {
-    return axis - x.rank() < -shape.rank() || shape[axis - x.rank()] == 1;
-  };
-  Tensor total = x;
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    if (!is_summed(axis) || x.size(axis) == 1) continue;
-    // Neighbouring axes go in one pass.
-    AroundAxis parts = around_axis(total.shape(), axis);
-    Shape smaller = total.shape().with(axis, 1);
-    for (; axis + 1 < x.rank() && is_summed(axis + 1); ++axis) {
-      parts.size *= std::exchange(smaller[axis + 1], 1);
-      parts.inner = around_axis(smaller, axis + 1).inner;
-    }
-    const Tensor summed = empty(smaller, x.dtype());
-    kernels::sum(contiguous(total), parts, summed);
-    total = summed;
-  }
-  return op.record_differentiable(
-      total.is(x) ? clone(reshape(x, shape)) : reshape(total, shape),
-      [](Gradients& g) { g.add(0, broadcast_to(g.output(), g.input(0).shape())); });
+  return op.record_differentiable(add_up(x, shape, x.dtype()), [](Gradients& g) {
+    g.add(0, broadcast_to(g.output(), g.input(0).shape()));
+  });
 }
 
 Tensor sum(const Tensor& x) {

@@ -1,7 +1,14 @@
 // Infinities, NaN, ties and large magnitudes: the values that the op table keeps clear of.
 #include <headlight/autograd/attention.h>
+#include <headlight/autograd/indexing.h>
+#include <headlight/autograd/losses.h>
+#include <headlight/autograd/nonlinearities.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/random.h>
+#include <headlight/autograd/sequences.h>
+#include <headlight/autograd/sorting.h>
+
+#include <limits>
 
 #include "evaluate.h"
 #include "support/checks.h"
@@ -19,9 +26,19 @@ void in_both_precisions(const std::function<void(DType)>& test) {
   });
 }
 
+// The gradient of the function's sum.
+Tensor slopes(const std::function<Tensor(const Tensor&)>& function, const Tensor& x) {
+  const Tensors results = evaluate([&](const Tensors& inputs) { return sum(function(inputs[0])); }, {x});
+  return results[1] / upstream_for(results[0]);
+}
+
+bool holds(const Tensor& actual, std::initializer_list<double> expected) {
+  return relative_error(actual, tensor(actual.shape(), expected, DType::f64)) < 1e-6;
+}
+
 TEST_CASE("no op turns NaN into a number, which would hide divergence") {
   for (const OpCase& row : op_table()) {
-    if (row.name.starts_with("where")) continue;
+    if (row.name.starts_with("where") || row.name == "sign") continue;  // these only compare, as PyTorch's do
     CAPTURE(row.name);
     in_both_precisions([&](DType dtype) {
       Tensors inputs = draw(row.samples[0], dtype);
@@ -49,32 +66,133 @@ TEST_CASE("one NaN among numbers reaches the result") {
 
 TEST_CASE("functions reach their limits") {
   in_both_precisions([](DType dtype) {
-    const auto is = [&](const Tensor& actual, std::initializer_list<double> expected) {
-      return relative_error(actual, tensor({actual.count()}, expected, dtype)) < 1e-6;
-    };
-    CHECK(is(exp(tensor({4}, {-inf, -1e4, 1e4, inf}, dtype)), {0, 0, inf, inf}));
-    CHECK(is(log(tensor({4}, {0, -1, inf, 1}, dtype)), {-inf, NAN, inf, 0}));
-    CHECK(is(exp(tensor({1}, {88}, dtype)), {std::exp(88.0)}));
-    CHECK(is(tanh(tensor({1}, {1e-6}, dtype)), {1e-6}));
+    CHECK(holds(exp(tensor({4}, {-inf, -1e4, 1e4, inf}, dtype)), {0, 0, inf, inf}));
+    CHECK(holds(log(tensor({4}, {0, -1, inf, 1}, dtype)), {-inf, NAN, inf, 0}));
+    CHECK(holds(exp(tensor({1}, {88}, dtype)), {std::exp(88.0)}));
+    CHECK(holds(tanh(tensor({1}, {1e-6}, dtype)), {1e-6}));
 
     const Tensor far = tensor({4}, {-1e20, -200, 200, 1e20}, dtype);
-    CHECK(is(tanh(far), {-1, -1, 1, 1}));
-    CHECK(is(sigmoid(far), {0, 0, 1, 1}));
+    CHECK(holds(tanh(far), {-1, -1, 1, 1}));
+    CHECK(holds(sigmoid(far), {0, 0, 1, 1}));
     const Tensor wide = tensor({4}, {-1e4, -200, 200, 1e4}, dtype);
     const Tensors rectified = evaluate([](const Tensors& x) { return relu(x[0]); }, {wide});
     for (const auto activation : {gelu, gelu_tanh, silu}) {
       check_agree(evaluate([&](const Tensors& x) { return activation(x[0]); }, {wide}), rectified, 1e-6);
     }
-    CHECK(is(softmax(tensor({3}, {1e4, 1e4, -1e4}, dtype)), {0.5, 0.5, 0}));
-    CHECK(is(log_softmax(tensor({3}, {1e4, 0, -inf}, dtype)), {0, -1e4, -inf}));
+    CHECK(holds(softmax(tensor({3}, {1e4, 1e4, -1e4}, dtype)), {0.5, 0.5, 0}));
+    CHECK(holds(log_softmax(tensor({3}, {1e4, 0, -inf}, dtype)), {0, -1e4, -inf}));
+
+    const Tensor ends = tensor({4}, {-inf, -200, 200, inf}, dtype);
+    CHECK(holds(softplus(ends, 1, inf), {0, 0, 200, inf}));
+    CHECK(holds(log_sigmoid(ends), {-inf, -200, 0, 0}));
+    CHECK(holds(elu(ends, 2), {-2, -2, 200, inf}));
+    CHECK(holds(slopes([](const Tensor& x) { return elu(x); }, ends), {0, 0, 1, 1}));
+    CHECK(holds(softplus(full({}, -30, dtype)), {std::exp(-30.0)}));
+    CHECK(holds(log_sigmoid(full({}, 30, dtype)), {-std::exp(-30.0)}));
+    CHECK(holds(elu(full({}, -1e-9, dtype)), {-1e-9}));
+    CHECK(holds(sign(tensor({4}, {-inf, 0, NAN, inf}, dtype)), {-1, 0, 0, 1}));
   });
 }
 
-TEST_CASE("layer_norm keeps its precision far from zero") {
-  on_every_target([] {
-    const Tensor x = randn({3, 37}) + 1000;
-    CHECK(relative_error(layer_norm(x), layer_norm(cast(x, DType::f64))) < 1e-3);
+TEST_CASE("layer_norm and its gradient keep their precision far from zero") {
+  const Function norm = [](const Tensors& x) { return layer_norm(x[0]); };
+  on_every_target([&] {
+    for (const Index width : {37, 768}) {
+      for (const double offset : {10.0, 1234.56, -1e6}) {
+        CAPTURE(offset);
+        for (const double spread : {1.0, 1e-3}) {
+          const Tensor x = randn({11, width}) * spread + offset;
+          check_agree(evaluate(norm, {x}), evaluate(norm, {cast(x, DType::f64)}), 1e-5);
+        }
+      }
+    }
   });
+}
+
+TEST_CASE("a constant row normalizes to 0") {
+  in_both_precisions([](DType dtype) {
+    for (const Index width : {3, 768, 5000}) {
+      for (const double value : {1234.56, 0.01, -7e8, 1e30}) {
+        CAPTURE(value);
+        CHECK(max(abs(layer_norm(full({width}, value, dtype)))).item() == 0);
+      }
+    }
+  });
+}
+
+TEST_CASE("the mean of equal f32 numbers is that number, along any axes") {
+  on_every_target([] {
+    const Tensor x = full({77, 3, 1301}, 1234.56);
+    for (const Tensor& average : {mean(x), mean(x, 0, true), mean(x, -1, true), mean(x, {0, 2}, true)}) {
+      CHECK(max(abs(x - average)).item() == 0);
+    }
+  });
+}
+
+TEST_CASE("a long f32 cumsum does not drift") {
+  CHECK(cumsum(full({100000}, 0.1), 0).at({-1}) == doctest::Approx(10000).epsilon(1e-7));
+}
+
+TEST_CASE("logsumexp takes infinities and empty rows, and a row of -inf has a zero gradient") {
+  in_both_precisions([](DType dtype) {
+    const auto of_rows = [](const Tensor& x) { return logsumexp(x, -1); };
+    const Tensor rows = tensor({5, 2}, {-inf, -inf, -inf, 3, 1e4, 1e4, inf, 1, inf, NAN}, dtype);
+    CHECK(holds(of_rows(rows), {-inf, 3, 1e4 + std::log(2), inf, NAN}));
+    CHECK(holds(slopes(of_rows, slice(rows, 0, 0, 3)), {0, 0, 0, 1, 0.5, 0.5}));
+    CHECK(holds(of_rows(zeros({2, 0}, dtype)), {-inf, -inf}));
+  });
+}
+
+TEST_CASE("sorting keeps ties in order, and puts NaN above every number") {
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    const Tensor x = tensor({8}, {0, NAN, -inf, 2, -0.0, -NAN, inf, 2}, dtype);
+    CHECK(holds(argsort(x), {2, 0, 4, 3, 7, 6, 1, 5}));
+    CHECK(holds(argsort(x, 0, true), {1, 5, 6, 3, 7, 0, 4, 2}));
+    CHECK(holds(topk(x, 2).indices, {1, 5}));
+    CHECK(holds(topk(x, 2, 0, false).indices, {2, 0}));
+    CHECK(holds(topk(zeros({100}, dtype), 3).indices, {0, 1, 2}));
+    CHECK(topk(x, 0).values.count() == 0);
+    CHECK(refuses([&] { topk(x, -1); }, {"topk", "from 0 to 8"}));
+  }
+}
+
+TEST_CASE("cumprod has its gradient at zeros") {
+  const auto products = [](const Tensor& x) { return cumprod(x, 0); };
+  CHECK(holds(slopes(products, tensor({5}, {2, 0, 3, 0, 5})), {1, 8, 0, 0, 0}));
+}
+
+TEST_CASE("clamp passes the gradient at its bounds, and the upper one wins where they cross") {
+  const Tensor x = tensor({4}, {0, 1, 2, 3});
+  CHECK(holds(slopes([](const Tensor& y) { return clamp(y, 1, 2); }, x), {0, 1, 1, 0}));
+  CHECK(holds(slopes([](const Tensor& y) { return clamp(y, 2, 1); }, x), {0, 0, 0, 0}));
+  CHECK(holds(clamp(x, 2, 1), {1, 1, 1, 1}));
+  CHECK(holds(clamp(arange(4), 1, inf), {1, 1, 2, 3}));
+}
+
+TEST_CASE("options at the ends of their range work, or are refused by name") {
+  constexpr Index most = std::numeric_limits<Index>::max();
+  const Tensor x = tensor({2, 2}, {1, 2, 3, 4});
+  CHECK(holds(tril(x, most), {1, 2, 3, 4}));
+  CHECK(holds(tril(x, -most), {0, 0, 0, 0}));
+  CHECK(holds(roll(x, most, 0), {3, 4, 1, 2}));
+  CHECK(one_hot(arange(3)).shape() == Shape{3, 3});
+  CHECK(refuses([&] { one_hot(arange(0)); }, {"one_hot", "classes"}));
+  CHECK(refuses([&] { pad(x, {most, most}); }, {"pad", "widths"}));
+  CHECK(refuses([&] { pad(x, {1}); }, {"pad", "two widths"}));
+  CHECK(refuses([&] { clamp(x, NAN, 1); }, {"clamp", "NaN"}));
+  CHECK(refuses([&] { clamp(arange(3), 0.5, 1); }, {"clamp", "cast()"}));
+  CHECK(refuses([&] { softplus(x, 0); }, {"softplus", "beta"}));
+  for (const double smoothing : {-0.1, 1.1, double{NAN}}) {
+    CHECK(refuses([&] { cross_entropy(x, arange(2), {.label_smoothing = smoothing}); }, {"label_smoothing"}));
+  }
+  for (const Conv1dOptions& options : std::vector<Conv1dOptions>{{.stride = 0},
+                                                                 {.padding = -1},
+                                                                 {.padding = most},
+                                                                 {.dilation = most},
+                                                                 {.groups = 0},
+                                                                 {.padding = 1, .causal = true}}) {
+    CHECK(refuses([&] { conv1d(x, ones({1, 2, 2}), {}, options); }, {"conv1d"}));
+  }
 }
 
 TEST_CASE("a softmax row that is all -inf gives zeros and a zero gradient") {
@@ -98,6 +216,16 @@ TEST_CASE("cross_entropy skips ignored rows, whatever they hold") {
 
     const Tensors none_counted = evaluate(loss, {logits, full({3}, ignored_target, DType::i32)});
     check_agree(none_counted, {zeros({}), zeros({3, 3}), Tensor()}, 1e-30);
+  });
+}
+
+TEST_CASE("label smoothing skips ignored rows too") {
+  in_both_precisions([](DType dtype) {
+    const Tensor targets = tensor({3}, {ignored_target, 1, ignored_target}, DType::i32);
+    const auto loss = [&](const Tensor& x) { return cross_entropy(x, targets, {.label_smoothing = 0.5}); };
+    const Tensor logits = tensor({3, 2}, {-inf, -inf, 7, 7, NAN, 1}, dtype);
+    CHECK(holds(loss(logits), {std::log(2)}));
+    CHECK(holds(slopes(loss, logits), {0, 0, 0.25, -0.25, 0, 0}));
   });
 }
 
