@@ -1,3 +1,5 @@
-add_executable(bench_products products.cpp)
-headlight_build_settings(bench_products)
-target_link_libraries(bench_products PRIVATE headlight_autograd fmt::fmt)
+foreach(name products window)
+  add_executable(bench_${name} ${name}.cpp)
+  headlight_build_settings(bench_${name})
+  target_link_libraries(bench_${name} PRIVATE headlight_autograd fmt::fmt)
+endforeach()

@@ -2,7 +2,10 @@
 //
 // Scores are held transposed, [key, query], with the queries across the lanes. The softmax then needs no sum
 // across lanes, and every head size fills whole vectors. They are in base 2, which makes exponentials
-// cheaper.
+// cheaper, unless there is a bias: one as large as -FLT_MAX would overflow on the way to base 2.
+//
+// The window, the cap and the masks are each a pass over a block of scores, so they add nothing to the loops
+// of a problem that lacks them.
 #if defined(HEADLIGHT_ATTENTION_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef HEADLIGHT_ATTENTION_INL
 #undef HEADLIGHT_ATTENTION_INL
@@ -31,6 +34,16 @@ T* head_row(const View& x, Index batch, Index position, Index head) {
   return x.as<T>() + batch * x.strides[0] + position * x.strides[1] + head * x.strides[2];
 }
 
+// The unnormalised weight of a score that lies this far below the largest.
+template <bool Biased, class V>
+HWY_INLINE V weight_of(V difference) {
+  if constexpr (Biased) {
+    return exp_negative(difference);
+  } else {
+    return exp2_negative(difference);
+  }
+}
+
 // Hands out consecutive buffers. With no memory it only adds up their sizes.
 template <class T>
 struct Arena {
@@ -53,20 +66,40 @@ struct HeadBlock {
         query_count(problem.q.shape[1]),
         key_count(problem.k.shape[1]),
         d_head(problem.q.shape[3]),
+        d_value(problem.v.shape[3]),
         group(problem.q.shape[2] / problem.k.shape[2]),
-        width(round_up(d_head, std::max<Index>(lanes<T>, tile_height))),
+        key_width(round_up(d_head, std::max<Index>(lanes<T>, tile_height))),
+        value_width(round_up(d_value, std::max<Index>(lanes<T>, tile_height))),
         padded_keys(round_up(key_count, tile_height)),
-        keys(arena.take(padded_keys * width)),
-        values(arena.take(padded_keys * width)),
-        queries(arena.take(width * queries_wide)),
-        scores(arena.take(key_block * queries_wide)) {}
+        unit(biased() ? 1 : std::numbers::log2e),
+        keys(arena.take(padded_keys * key_width)),
+        values(arena.take(padded_keys * value_width)),
+        queries(arena.take(key_width * queries_wide)),
+        scores(arena.take(key_block * queries_wide)),
+        cap_slopes(arena.take(problem.cap > 0 ? key_block * queries_wide : 0)),
+        window_offsets(arena.take(windowed() ? queries_wide : 0)) {}
+
+  bool biased() const { return problem.bias.data != nullptr; }
+  bool windowed() const { return problem.window_starts.data != nullptr; }
+
+  Index window_start(Index of_batch, Index query) const {
+    return problem.window_starts.as<std::int32_t>()[of_batch * query_count + query];
+  }
+
+  // Where the tiles of keys begin that this query and later ones visit.
+  Index first_key_for(Index of_batch, Index query) const {
+    return windowed() && query < query_count ? window_start(of_batch, query) / tile_height * tile_height : 0;
+  }
 
   void load_keys_and_values(Index of_batch, Index kv_head) {
-    for (const auto& [from, to] : {std::pair(&problem.k, keys), std::pair(&problem.v, values)}) {
-      copy_padded(head_row<T>(*from, of_batch, 0, kv_head), from->strides[1], key_count, d_head, to, width,
-                  width);
+    const Index first = first_key_for(of_batch, 0);
+    const auto load_rows = [&](const View& from, T* to, Index width) {
+      copy_padded(head_row<T>(from, of_batch, first, kv_head), from.strides[1], key_count - first,
+                  from.shape[3], to + first * width, width, width);
       std::fill(to + key_count * width, to + padded_keys * width, T{0});
-    }
+    };
+    load_rows(problem.k, keys, key_width);
+    load_rows(problem.v, values, value_width);
   }
 
   // Fetches the first rows of the next piece's head, if any, during this piece's first tiles. At short
@@ -78,25 +111,27 @@ struct HeadBlock {
     for (const View* view : views) {
       const Index first_head = sequence_head % kv_heads * (view->shape[2] / kv_heads);
       lookahead.add(head_row<T>(*view, sequence_head / kv_heads, 0, first_head),
-                    std::min(view->shape[1], Index{key_block}), d_head, view->strides[1]);
+                    std::min(view->shape[1], Index{key_block}), view->shape[3], view->strides[1]);
     }
     lookahead.spread_over(tiles_per_view * std::ssize(views));
   }
 
-  // [query, d_head] -> [d_head, queries_wide]
-  void transpose_rows(const T* from, Index stride, T* to) const {
-    if (real_queries < queries_wide) std::fill_n(to, d_head * queries_wide, T{0});
-    transpose(from, stride, real_queries, d_head, to, queries_wide);
+  // [query, features] -> [features, queries_wide]
+  void transpose_rows(const T* from, Index stride, Index features, T* to) const {
+    if (real_queries < queries_wide) std::fill_n(to, features * queries_wide, T{0});
+    transpose(from, stride, real_queries, features, to, queries_wide);
   }
 
   // The reverse, into the block's rows of a view, after a factor for each query.
   void write_rows(T* from, Vector<T> low_factor, Vector<T> high_factor, const View& to) const {
-    scale_columns(from, low_factor, high_factor);
-    transpose(from, queries_wide, d_head, real_queries, rows_of(to), to.strides[1]);
+    const Index features = to.shape[3];
+    scale_columns(from, features, low_factor, high_factor);
+    transpose(from, queries_wide, features, real_queries, rows_of(to), to.strides[1]);
   }
 
-  HWY_INLINE void scale_columns(T* block, Vector<T> low_factor, Vector<T> high_factor) const {
-    for (T *row = block, *end = block + d_head * queries_wide; row < end; row += queries_wide) {
+  static HWY_INLINE void scale_columns(T* block, Index features, Vector<T> low_factor,
+                                       Vector<T> high_factor) {
+    for (T *row = block, *end = block + features * queries_wide; row < end; row += queries_wide) {
       store(load(row) * low_factor, row);
       store(load(row + lanes<T>) * high_factor, row + lanes<T>);
     }
@@ -107,10 +142,22 @@ struct HeadBlock {
     head = of_head;
     first_query = first;
     real_queries = std::min(Index{queries_wide}, query_count - first);
-    transpose_rows(rows_of(problem.q), problem.q.strides[1], queries);
-    const auto factor = splat(static_cast<T>(problem.scale * std::numbers::log2e));
-    scale_columns(queries, factor, factor);
+    transpose_rows(rows_of(problem.q), problem.q.strides[1], d_head, queries);
+    const auto factor = splat(static_cast<T>(problem.scale * unit));
+    scale_columns(queries, d_head, factor, factor);
+    if (windowed()) load_window();
   }
+
+  void load_window() {
+    begin_key = first_key_for(batch, first_query);
+    for (Index query = 0; query < queries_wide; ++query) {
+      const Index start = window_start(batch, first_query + std::min(query, real_queries - 1));
+      window_offsets[query] = static_cast<T>(start - begin_key);
+    }
+  }
+
+  // The head's sink, as a score.
+  T sink() const { return static_cast<T>(problem.sink.as<T>()[head * problem.sink.strides[0]] * unit); }
 
   T* rows_of(const View& x) const { return head_row<T>(x, batch, first_query, head); }
   T* statistics(Index which) const {
@@ -121,8 +168,8 @@ struct HeadBlock {
   // The last key that the block's first query sees, when causal.
   Index diagonal() const { return first_query + key_count - query_count; }
 
-  // How many keys the block visits: those that any of its queries sees, in whole tiles.
-  Index visited_keys() const {
+  // From begin_key to here, the block visits the keys that any of its queries sees, in whole tiles.
+  Index end_key() const {
     return problem.causal ? round_up(std::clamp<Index>(diagonal() + real_queries, 0, key_count), tile_height)
                           : padded_keys;
   }
@@ -134,27 +181,40 @@ struct HeadBlock {
                : count;
   }
 
-  // A tile of keys or values [tile_height, width] times columns [d_head, queries_wide].
-  HWY_INLINE void multiply_rows(QueryTile<T>& tile, const T* rows, const T* columns, bool high_only) {
+  // A tile of keys or values [tile_height, width] times columns [features, queries_wide].
+  HWY_INLINE void multiply_rows(QueryTile<T>& tile, const T* rows, Index width, const T* columns,
+                                Index features, bool high_only) {
     lookahead.step();
     tile.clear();
-    high_only ? tile.template add_product<1>(rows, width, 1, columns, queries_wide, d_head)
-              : tile.add_product(rows, width, 1, columns, queries_wide, d_head);
+    high_only ? tile.template add_product<1>(rows, width, 1, columns, queries_wide, features)
+              : tile.add_product(rows, width, 1, columns, queries_wide, features);
   }
 
   HWY_NOINLINE void compute_scores(Index first_key, Index count) {
     const Index low = low_keys(first_key, count);
     for (Index row = 0; row < count; row += tile_height) {
       QueryTile<T> tile;
-      multiply_rows(tile, keys + (first_key + row) * width, queries, row >= low);
+      multiply_rows(tile, keys + (first_key + row) * key_width, key_width, queries, d_head, row >= low);
       tile.store_to(scores + row * queries_wide, queries_wide);
     }
     const Index real_keys = std::min(count, key_count - first_key);
-    if (problem.bias.data != nullptr) add_bias(first_key, real_keys);
+    if (problem.cap > 0) cap_scores(count);
+    if (biased()) add_bias(first_key, real_keys);
     if (problem.causal) hide_future(first_key, real_keys);
+    if (windowed()) hide_past(first_key, real_keys);
     if (problem.padding.data != nullptr) hide_padding(first_key, real_keys);
     if (real_keys < count)
       std::fill(scores + real_keys * queries_wide, scores + count * queries_wide, -infinity<T>);
+  }
+
+  HWY_NOINLINE void cap_scores(Index count) const {
+    const auto cap = splat(static_cast<T>(problem.cap * unit));
+    const auto inverse = splat(static_cast<T>(1 / (problem.cap * unit)));
+    for (Index at = 0; at < count * queries_wide; at += lanes<T>) {
+      const auto squashed = tanh(load(scores + at) * inverse);
+      store(squashed * cap, scores + at);
+      store(hn::NegMulAdd(squashed, squashed, splat<T>(1)), cap_slopes + at);
+    }
   }
 
   void add_bias(Index first_key, Index count) const {
@@ -165,7 +225,7 @@ struct HeadBlock {
       T* const row_scores = scores + row * queries_wide;
       each_part<T>(real_queries, [&](auto part) {
         const auto added = part.load(bias + (first_key + row) * strides[3], strides[2]);
-        part.store(hn::MulAdd(added, splat(std::numbers::log2e_v<T>), part.load(row_scores)), row_scores);
+        part.store(added + part.load(row_scores), row_scores);
       });
     }
   }
@@ -185,6 +245,17 @@ struct HeadBlock {
     hide(lanes<T>, count);
   }
 
+  HWY_NOINLINE void hide_past(Index first_key, Index count) const {
+    const Index end = std::min(count, window_start(batch, first_query + real_queries - 1) - first_key);
+    for (Index row = 0; row < end; ++row) {
+      const auto offset = splat(static_cast<T>(first_key + row - begin_key));
+      for (Index column = 0; column < queries_wide; column += lanes<T>) {
+        T* const at = scores + row * queries_wide + column;
+        store(hn::IfThenElse(offset < load(window_offsets + column), splat(-infinity<T>), load(at)), at);
+      }
+    }
+  }
+
   void hide_padding(Index first_key, Index count) const {
     const View& padding = problem.padding;
     for (Index row = 0; row < count; ++row) {
@@ -195,16 +266,16 @@ struct HeadBlock {
     }
   }
 
-  // total [d_head, queries_wide] += rows^T weights, for some of the keys or values, and weights [count,
+  // total [features, queries_wide] += rows^T weights, for some of the keys or values, and weights [count,
   // queries_wide].
-  HWY_NOINLINE void add_weighted_rows(const T* all_rows, Index first_key, Index count, const T* weights,
-                                      T* total) {
+  HWY_NOINLINE void add_weighted_rows(const T* all_rows, Index width, Index features, Index first_key,
+                                      Index count, const T* weights, T* total) {
     const T* const rows = all_rows + first_key * width;
     const Index low = low_keys(first_key, count);
-    for (Index feature = 0; feature < d_head; feature += tile_height) {
+    for (Index feature = 0; feature < features; feature += tile_height) {
       lookahead.step();
       QueryTile<T> tile;
-      first_key == 0 ? tile.clear() : tile.load_from(total + feature * queries_wide, queries_wide);
+      first_key == begin_key ? tile.clear() : tile.load_from(total + feature * queries_wide, queries_wide);
       tile.add_product(rows + feature, 1, width, weights, queries_wide, low);
       tile.template add_product<1>(rows + low * width + feature, 1, width, weights + low * queries_wide,
                                    queries_wide, count - low);
@@ -216,18 +287,24 @@ struct HeadBlock {
   const Index query_count;
   const Index key_count;
   const Index d_head;
-  const Index group;  // query heads for each key-value head
-  const Index width;  // d_head, padded
+  const Index d_value;
+  const Index group;        // query heads for each key-value head
+  const Index key_width;    // d_head, padded
+  const Index value_width;  // d_value, padded
   const Index padded_keys;
-  T* const keys;     // [padded_keys, width]
-  T* const values;   // the same
-  T* const queries;  // [width, queries_wide], scaled
-  T* const scores;   // [key_block, queries_wide]
+  const double unit;        // what a natural score of 1 is held as
+  T* const keys;            // [padded_keys, key_width]
+  T* const values;          // [padded_keys, value_width]
+  T* const queries;         // [key_width, queries_wide], scaled
+  T* const scores;          // [key_block, queries_wide]
+  T* const cap_slopes;      // the same: the cap's derivative at each score
+  T* const window_offsets;  // [queries_wide]: each query's first key, counted from begin_key
   Lookahead lookahead;
   Index batch = 0;
   Index head = 0;
   Index first_query = 0;
   Index real_queries = 0;
+  Index begin_key = 0;
 };
 
 // The scratch memory that a Pass takes.

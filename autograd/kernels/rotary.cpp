@@ -2,6 +2,8 @@
 #include <headlight/autograd/kernels/rotary.h>
 #include <headlight/autograd/kernels/targets.h>
 
+#include <numbers>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "headlight/autograd/kernels/rotary.cpp"
 #include <hwy/foreach_target.h>
@@ -20,14 +22,15 @@ void rotate_rows(const View& x, const View& table, T direction, const View& out,
   const Index to_ahead = rows_ahead * out.strides[1];
   const Index positions = x.shape[1];
   const Index heads = x.shape[2];
-  const Index half = table.shape[1] / 2;
+  const Index half = table.shape[-1] / 2;
+  const Index table_step = table.shape.rank() == 3 ? positions * 2 * half : 0;
   const Index unturned = x.shape[3] - 2 * half;
   const Index from_step = x.strides[2];
   const Index to_step = out.strides[2];
   for (Index row = begin, batch = begin / positions, position = begin % positions; row < end; ++row) {
     const T* const from = x.as<T>() + batch * x.strides[0] + position * x.strides[1];
     T* const to = out.as<T>() + batch * out.strides[0] + position * out.strides[1];
-    const T* const angles = table.as<T>() + position * 2 * half;
+    const T* const angles = table.as<T>() + batch * table_step + position * 2 * half;
     each_part<T, D>(half, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
       const auto cosine = part.load(angles);
       const auto sine = part.load(angles + half) * hn::Set(D(), direction);
@@ -57,8 +60,8 @@ void rotate_rows(const View& x, const View& table, T direction, const View& out,
 void rotate(const View& x, const View& table, bool reverse, const View& out) {
   with_float(x.dtype, [&]<class T>(T) {
     // Half of a small head fills only a narrow vector.
-    const auto body =
-        table.shape[1] / 2 < lanes<T> ? rotate_rows<hn::CappedTag<T, 8>, T> : rotate_rows<Tag<T>, T>;
+    const Index half = table.shape[-1] / 2;
+    const auto body = half < lanes<T> ? rotate_rows<hn::CappedTag<T, 8>, T> : rotate_rows<Tag<T>, T>;
     parallel_ranges(x.shape[0] * x.shape[1], x.shape[2] * x.shape[3],
                     [&](Index begin, Index end) { body(x, table, reverse ? -1 : 1, out, begin, end); });
   });
@@ -76,11 +79,17 @@ void rotate(const View& x, const View& table, bool reverse, const View& out) {
   HEADLIGHT_DISPATCH(rotate)(x, table, reverse, out);
 }
 
-void fill_rotary_table(const View& table, double base, Index first_position) {
+void fill_rotary_table(const View& table, const RotaryRates& rates, Index first_position) {
   const Index half = table.shape[1] / 2;
   with_float(table.dtype, [&]<class T>(T) {
     for (Index i = 0; i < half; ++i) {
-      const double frequency = std::pow(base, -static_cast<double>(i) / static_cast<double>(half));
+      double frequency = std::pow(rates.base, -static_cast<double>(i) / static_cast<double>(half));
+      if (rates.scale != 1) {
+        const double turns = rates.original_context * frequency / (2 * std::numbers::pi);
+        const double kept =
+            std::clamp((turns - rates.low_turns) / (rates.high_turns - rates.low_turns), 0.0, 1.0);
+        frequency *= kept + (1 - kept) / rates.scale;
+      }
       for (Index row = 0; row < table.shape[0]; ++row) {
         const double angle = static_cast<double>(first_position + row) * frequency;
         table.as<T>()[row * 2 * half + i] = static_cast<T>(std::cos(angle));

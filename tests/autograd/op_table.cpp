@@ -5,6 +5,7 @@
 #include <headlight/autograd/losses.h>
 #include <headlight/autograd/nonlinearities.h>
 #include <headlight/autograd/ops.h>
+#include <headlight/autograd/positions.h>
 #include <headlight/autograd/random.h>
 #include <headlight/autograd/sequences.h>
 #include <headlight/autograd/sorting.h>
@@ -507,6 +508,19 @@ void add_layers(Table& table) {
   table.push_back({"rotary on a part, later",
                    OP(rotary(x[0], {.base = 500, .dims = 6, .first_position = 11})),
                    FORMULA(plain::rotary(x[0], 500, 6, 11)), each({{2, 5, 3, 9}}), each({{2, 5, 3, 4}})});
+  const auto turned_at = [](const Arrays& x) {  // x[1] puts each token at position 4 or 5
+    const auto all_at = [&](Index position) {
+      const plain::Array rows{{x[0].shape[0] * x[0].shape[1], 1, x[0].shape[2], x[0].shape[3]}, x[0].values};
+      return plain::Array{x[0].shape, plain::rotary(rows, 10000, 0, position).values};
+    };
+    const Arrays turned{all_at(4), all_at(5)};
+    return tabulate(x[0].shape, AT(turned[x[1][{i[0], i[1]}] == 0 ? 0 : 1][i]));
+  };
+  table.push_back({"rotary at given positions",
+                   OP(rotary(x[0], x[1], {.first_position = 4})),
+                   FORMULA(turned_at(x)),
+                   {{{2, 5, 3, 6}, flags({2, 5})}, {{3, 131, 5, 32}, flags({3, 131})}},
+                   {{{2, 5, 3, 6}, flags({2, 4})}}});
 }
 
 void add_losses(Table& table) {
@@ -590,6 +604,22 @@ void add_attention(Table& table) {
                    FORMULA(weigh(masked(x), x[2])),
                    {with({2, 7}, {4, 3, 7}), with({2, 7}, {2, 1, 1, 7})},
                    {with({2, 3}, {7}), with({2, 7}, {7, 3})}});
+
+  const auto windowed = [](const Arrays& x) {  // the latest 3 keys, a cap of 0.5, and x[3] as the sink
+    const plain::Array scores = plain::attention_scores(x[0], x[1], true, NAN);
+    const Index past = scores.shape[3] - scores.shape[2];
+    const plain::Array weights = tabulate(scores.shape, AT(std::isnan(scores[i]) || past + i[2] - i[3] >= 3
+                                                               ? 0
+                                                               : std::exp(0.5 * std::tanh(scores[i] / 0.5))));
+    const plain::Array totals = plain::reduce(weights, 3, true, plain::sum);
+    return plain::attend(tabulate(scores.shape, AT(weights[i] / (totals[i] + std::exp(x[3][{i[1]}])))), x[2]);
+  };
+  table.push_back(
+      {"attention with a window, a sink, a cap and wider values",
+       OP(attention(x[0], x[1], x[2], {.window = 3, .sink = x[3], .cap = 0.5})),
+       FORMULA(windowed(x)),
+       {{{2, 5, 6, 4}, {2, 7, 3, 4}, {2, 7, 3, 9}, {6}}, {{2, 83, 3, 8}, {2, 83, 1, 8}, {2, 83, 1, 17}, {3}}},
+       {{{2, 5, 6, 4}, {2, 7, 3, 4}, {2, 7, 3, 9}, {3}}}});
 
   const auto finite = [](const Tensor& scores) { return where(not_equal(scores, -HUGE_VAL), scores, 9); };
   table.push_back({"attention_scores",
