@@ -1,11 +1,15 @@
 #include <headlight/autograd/ops.h>
+#include <headlight/autograd/positions.h>
 #include <headlight/autograd/tape.h>
 #include <headlight/nn/attention.h>
 #include <headlight/nn/cache.h>
+#include <headlight/nn/detail/head_inputs.h>
+#include <headlight/nn/detail/padding.h>
 #include <headlight/nn/detail/validated.h>
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <tuple>
 
 namespace headlight {
@@ -13,11 +17,12 @@ namespace {
 
 Tensor changed(const Editor& change, const Tensor& x) { return change ? change(x) : x; }
 
-Editor chained(Editor first, Editor second) {
-  if (!first) return second;
-  return [first = std::move(first), second = std::move(second)](const Tensor& x) {
-    return changed(second, first(x));
-  };
+void append_change(Editor& changes, Editor next) {
+  if (!changes) {
+    changes = std::move(next);
+  } else if (next) {
+    changes = [first = changes, second = std::move(next)](const Tensor& x) { return second(first(x)); };
+  }
 }
 
 void expect_sequences(const char* what, const Tensor& x, Index d_model) {
@@ -34,79 +39,147 @@ void expect_head(Index head, Index heads) {
 
 }  // namespace
 
-MultiHeadAttention::MultiHeadAttention(const TransformerConfig& config)
+MultiHeadAttention::MultiHeadAttention(const TransformerConfig& config, std::optional<Index> layer)
     : heads(detail::validated(config).heads),
       kv_heads(config.kv_head_count()),
       d_head(config.head_size()),
-      qkv(add<Linear>("qkv", config.d_model, (heads + 2 * kv_heads) * d_head,
-                      LinearOptions{config.attention_bias, config.init_std})),
-      out(add<Linear>("out", heads * d_head, config.d_model,
-                      LinearOptions{config.attention_bias, config.init_std * config.attention_output_init})),
-      config_(config) {
+      d_value(config.value_size()),
+      qkv(add<Linear>("qkv", config.d_model, (heads + kv_heads) * d_head + kv_heads * d_value,
+                      LinearOptions{.bias = config.attention_bias, .init_std = config.init_std})),
+      out(add<Linear>("out", heads * d_value, config.d_model,
+                      LinearOptions{.bias = config.attention_bias && config.attention_output_bias,
+                                    .init_std = config.init_std * config.attention_output_init})),
+      sink(config.learned_sink ? add_parameter("sink", zeros({heads})) : Tensor()),
+      config_(config),
+      layer_(layer) {
+  if (config.qk_norm) {
+    q_norm_ = &add<RMSNorm>("q_norm", d_head, config.norm_epsilon, HookAxes::per_head());
+    k_norm_ = &add<RMSNorm>("k_norm", d_head, config.norm_epsilon, HookAxes::per_head());
+  }
   if (config.positions == Positions::rotary) {
-    hook_rot_q_ = &add_hook_point("hook_rot_q");
-    hook_rot_k_ = &add_hook_point("hook_rot_k");
+    hook_rot_q_ = &add_hook_point("hook_rot_q", HookAxes::per_head());
+    hook_rot_k_ = &add_hook_point("hook_rot_k", HookAxes::per_head());
   }
 }
 
-void MultiHeadAttention::change_queries(Editor change) {
-  change_queries_ = chained(change_queries_, std::move(change));
+void detail::number_attention_layers(const Module& block, Index layer) {
+  for (const std::string& name : block.module_names()) {
+    auto* const attention = dynamic_cast<MultiHeadAttention*>(block.find(name));
+    if (attention != nullptr && !attention->layer_) attention->layer_ = layer;
+  }
 }
-void MultiHeadAttention::change_keys(Editor change) {
-  change_keys_ = chained(change_keys_, std::move(change));
-}
-void MultiHeadAttention::change_scores(Editor change) {
-  change_scores_ = chained(change_scores_, std::move(change));
-}
+
+void MultiHeadAttention::change_queries(Editor change) { append_change(changes_.queries, std::move(change)); }
+void MultiHeadAttention::change_keys(Editor change) { append_change(changes_.keys, std::move(change)); }
+void MultiHeadAttention::change_values(Editor change) { append_change(changes_.values, std::move(change)); }
+void MultiHeadAttention::change_scores(Editor change) { append_change(changes_.scores, std::move(change)); }
+void MultiHeadAttention::change_pattern(Editor change) { append_change(changes_.pattern, std::move(change)); }
+void MultiHeadAttention::change_output(Editor change) { append_change(changes_.output, std::move(change)); }
 
 Tensor MultiHeadAttention::forward(const Tensor& x, const AttentionInputs& inputs) {
   const bool cross = inputs.memory.defined();
   KeyValueCache* const cache = cross ? nullptr : inputs.cache;
   const Index past = cache != nullptr ? cache->length(*this) : 0;
-  if (past > 0 && (change_queries_ || change_keys_ || change_scores_)) {
+  if (past > 0 && changes_.any()) {
     throw InputError(
         "a variant of attention may depend on earlier positions, so it cannot use a key-value cache: run the "
         "whole sequence");
   }
+  const auto per_kv_head = [&](const Tensor& value, const auto& stage) {
+    return detail::for_each_copy(value, kv_heads, stage);
+  };
 
-  auto [q, k, v] = project(x, inputs.memory);  // [batch, position, head, d_head]
-  q = hook_q_(changed(change_queries_, q));
-  k = hook_k_(changed(change_keys_, k));
-  v = hook_v_(v);
-  if (config_.positions == Positions::rotary && !cross) {
-    q = (*hook_rot_q_)(rotate(q, past));
-    k = (*hook_rot_k_)(rotate(k, past));
+  auto [q, k, v] = project(x, inputs.memory);  // [batch, position, head, feature]
+  detail::check_padding(inputs.padding, k.size(0), past + k.size(1));
+  q = hook_q_(changed(changes_.queries, q));
+  k = per_kv_head(k, [&](const Tensor& keys) { return hook_k_(changed(changes_.keys, keys)); });
+  v = per_kv_head(v, [&](const Tensor& values) { return hook_v_(changed(changes_.values, values)); });
+  if (config_.qk_norm) {
+    q = (*q_norm_)(q);
+    k = per_kv_head(k, [&](const Tensor& keys) { return (*k_norm_)(keys); });
   }
-  if (cache != nullptr) std::tie(k, v) = cache->append(*this, k, v);
+  if (config_.positions == Positions::rotary && !cross) {
+    const Tensor positions = detail::new_positions(inputs.padding, past);
+    q = (*hook_rot_q_)(rotate(q, past, positions));
+    k = per_kv_head(rotate(k, past, positions), *hook_rot_k_);
+  }
+  if (cache != nullptr) std::tie(k, v) = cache->append(*this, k, v, inputs.padding);
 
-  const Tensor z =
-      mix(q, k, v, {.causal = config_.causal && !cross, .padding = inputs.padding, .bias = inputs.bias});
-  return combine(hook_z_(z));
+  AttentionOptions scoring = options();
+  scoring.padding = inputs.padding;
+  scoring.bias = inputs.bias;
+  if (cross) {
+    scoring.causal = false;
+    scoring.window = 0;
+  }
+  return combine(hook_z_(changed(changes_.output, mix(q, k, v, scoring))));
+}
+
+AttentionOptions MultiHeadAttention::options() const {
+  return {.causal = config_.causal,
+          .window = config_.window_of(layer_.value_or(0)),
+          .sink = sink,
+          .cap = config_.score_cap};
 }
 
 std::array<Tensor, 3> MultiHeadAttention::project(const Tensor& x, const Tensor& memory) {
-  const auto as_heads = [&](const Tensor& packed) {
-    return reshape(packed, {packed.size(0), packed.size(1), packed.size(2) / d_head, d_head});
+  const auto as_heads = [&](const Tensor& packed, Index width) {
+    return reshape(packed, {packed.size(0), packed.size(1), packed.size(2) / width, width});
   };
-  expect_sequences("x", x, config_.d_model);
-  if (!memory.defined()) return split(as_heads(qkv(x)), 2, {heads, kv_heads, kv_heads});
+  const Index q_rows = heads * d_head;
+  const Index k_rows = kv_heads * d_head;
+  const Index v_rows = kv_heads * d_value;
 
-  expect_sequences("memory", memory, config_.d_model);
-  const Index sizes[] = {heads * d_head, 2 * kv_heads * d_head};
-  const auto weights = split(qkv.weight, 0, sizes);
-  const auto biases = qkv.bias.defined() ? split(qkv.bias, 0, sizes) : std::array<Tensor, 2>();
-  const auto [k, v] = split(as_heads(linear(memory, weights[1], biases[1])), 2, {kv_heads, kv_heads});
-  return {as_heads(linear(x, weights[0], biases[0])), k, v};
+  expect_sequences("x", x, config_.d_model);
+  std::array<Tensor, 3> parts;
+  if (memory.defined()) {
+    expect_sequences("memory", memory, config_.d_model);
+    const Index sizes[] = {q_rows, k_rows + v_rows};
+    const auto weights = split(qkv.weight, 0, sizes);
+    const auto biases = qkv.bias.defined() ? split(qkv.bias, 0, sizes) : std::array<Tensor, 2>();
+    const auto [k, v] = split(linear(memory, weights[1], biases[1]), 2, {k_rows, v_rows});
+    parts = {as_heads(linear(x, weights[0], biases[0]), d_head), as_heads(k, d_head), as_heads(v, d_value)};
+  } else if (d_value == d_head) {
+    // With the split last, attention writes its gradients straight into that of the packed projection.
+    parts = split(as_heads(qkv(x), d_head), 2, {heads, kv_heads, kv_heads});
+  } else {
+    const auto [q, k, v] = split(qkv(x), 2, {q_rows, k_rows, v_rows});
+    parts = {as_heads(q, d_head), as_heads(k, d_head), as_heads(v, d_value)};
+  }
+
+  const detail::HeadInputs own = detail::take_head_inputs(*this, x);
+  if (own.q.defined()) parts[0] = project_heads(own.q, 0, heads, d_head);
+  if (own.k.defined()) parts[1] = project_heads(own.k, q_rows, kv_heads, d_head);
+  if (own.v.defined()) parts[2] = project_heads(own.v, q_rows + k_rows, kv_heads, d_value);
+  return parts;
 }
 
-Tensor MultiHeadAttention::rotate(const Tensor& x, Index first_position) const {
-  return rotary(x,
-                {.base = config_.rotary_base, .dims = config_.rotary_dims, .first_position = first_position});
+// [batch, position, reader, d_model] -> [batch, position, reader, width], by `count` heads' rows of qkv.
+Tensor MultiHeadAttention::project_heads(const Tensor& x, Index first_row, Index count, Index width) const {
+  const auto rows_of = [&](const Tensor& packed) {
+    return slice(packed, 0, first_row, first_row + count * width);
+  };
+  const Tensor weights = transpose(reshape(rows_of(qkv.weight), {count, width, config_.d_model}));
+  return detail::for_each_copy(x, count, [&](const Tensor& inputs) {
+    const Tensor projected = transpose(matmul(transpose(inputs, 1, 2), weights), 1, 2);
+    return qkv.bias.defined() ? projected + reshape(rows_of(qkv.bias), {count, width}) : projected;
+  });
+}
+
+Tensor MultiHeadAttention::rotate(const Tensor& x, Index past, const Tensor& positions) const {
+  const RotaryOptions options{.base = config_.rotary_base,
+                              .dims = config_.rotary_dims,
+                              .first_position = positions.defined() ? 0 : past,
+                              .scale = config_.rotary_scale,
+                              .original_context = config_.rotary_original_context,
+                              .low_turns = config_.rotary_low_turns,
+                              .high_turns = config_.rotary_high_turns};
+  return positions.defined() ? rotary(x, positions, options) : rotary(x, options);
 }
 
 Tensor MultiHeadAttention::mix(const Tensor& q, const Tensor& k, const Tensor& v,
                                const AttentionOptions& options) {
-  if (change_scores_ || hook_attn_scores_.intercepted() || hook_pattern_.intercepted())
+  if (changes_.scores || changes_.pattern || hook_attn_scores_.intercepted() || hook_pattern_.intercepted())
     return attend(pattern(q, k, options), v);
   if (hook_attn_scores_.watched() || hook_pattern_.watched()) {
     const NoTape on_the_side;
@@ -117,14 +190,16 @@ Tensor MultiHeadAttention::mix(const Tensor& q, const Tensor& k, const Tensor& v
 
 Tensor MultiHeadAttention::pattern(const Tensor& q, const Tensor& k, const AttentionOptions& options) {
   // A change sees finite scores: the masks' -inf would turn into NaN in its gradient.
-  const Tensor scores =
-      changed(change_scores_, attention_scores(q, k, {.causal = false, .padding = {}, .bias = options.bias}));
-  return hook_pattern_(softmax(hook_attn_scores_(detail::hide_keys(scores, options))));
+  Tensor scores = attention_scores(q, k, {.causal = false, .bias = options.bias, .cap = options.cap});
+  scores = hook_attn_scores_(detail::hide_keys(changed(changes_.scores, scores), options, -HUGE_VAL));
+  Tensor weights = detail::softmax_with_sink(scores, options.sink);
+  if (changes_.pattern) weights = detail::hide_keys(changes_.pattern(weights), options, 0);
+  return hook_pattern_(weights);
 }
 
 Tensor MultiHeadAttention::combine(const Tensor& z) {
   const auto results = [&] {
-    const Tensor w_o = permute(reshape(out.weight, {config_.d_model, heads, d_head}), {1, 2, 0});
+    const Tensor w_o = permute(reshape(out.weight, {config_.d_model, heads, d_value}), {1, 2, 0});
     return hook_result_(transpose(matmul(transpose(z, 1, 2), w_o), 1, 2));
   };
   if (hook_result_.intercepted()) {
@@ -135,24 +210,26 @@ Tensor MultiHeadAttention::combine(const Tensor& z) {
     const NoTape on_the_side;
     results();
   }
-  return out(reshape(z, {z.size(0), z.size(1), heads * d_head}));
+  return out(reshape(z, {z.size(0), z.size(1), heads * d_value}));
 }
 
-Tensor MultiHeadAttention::packed_head(Index first, Index head, Index sharing) const {
+Tensor MultiHeadAttention::packed_head(Index first_row, Index head, Index sharing, Index width) const {
   expect_head(head, heads);
-  const Index row = (first + head / sharing) * d_head;
-  return transpose(slice(qkv.weight, 0, row, row + d_head));
+  const Index row = first_row + head / sharing * width;
+  return transpose(slice(qkv.weight, 0, row, row + width));
 }
 
-Tensor MultiHeadAttention::w_q(Index head) const { return packed_head(0, head, 1); }
-Tensor MultiHeadAttention::w_k(Index head) const { return packed_head(heads, head, heads / kv_heads); }
+Tensor MultiHeadAttention::w_q(Index head) const { return packed_head(0, head, 1, d_head); }
+Tensor MultiHeadAttention::w_k(Index head) const {
+  return packed_head(heads * d_head, head, heads / kv_heads, d_head);
+}
 Tensor MultiHeadAttention::w_v(Index head) const {
-  return packed_head(heads + kv_heads, head, heads / kv_heads);
+  return packed_head((heads + kv_heads) * d_head, head, heads / kv_heads, d_value);
 }
 
 Tensor MultiHeadAttention::w_o(Index head) const {
   expect_head(head, heads);
-  return transpose(slice(out.weight, 1, head * d_head, (head + 1) * d_head));
+  return transpose(slice(out.weight, 1, head * d_value, (head + 1) * d_value));
 }
 
 }  // namespace headlight

@@ -15,8 +15,10 @@ class KeyValueCache {
   Index stored_values() const;              // keys and values together, over all layers
   void clear() { entries_.clear(); }
 
-  // Appends k and v [batch, position, kv_head, d_head], and returns all of this layer's keys and values.
-  std::pair<Tensor, Tensor> append(const Module& layer, const Tensor& k, const Tensor& v);
+  // Appends k and v [batch, position, kv_head, feature], and returns all of this layer's keys and values.
+  // Once the padding [batch, key] has hidden a key, every later call must give the padding too.
+  std::pair<Tensor, Tensor> append(const Module& layer, const Tensor& k, const Tensor& v,
+                                   const Tensor& padding = {});
 
  private:
   struct Entry {
@@ -24,6 +26,7 @@ class KeyValueCache {
     Tensor keys;
     Tensor values;
     Index length = 0;
+    bool holds_pads = false;
   };
   std::vector<Entry> entries_;
 };

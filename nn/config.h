@@ -80,6 +80,8 @@ struct TransformerConfig {
   T setting(std::string_view key) const;
 
   Index head_size() const { return d_head > 0 ? d_head : d_model / heads; }
+  Index value_size() const { return d_value > 0 ? d_value : head_size(); }
+  Index window_of(Index layer) const { return layer < full_layers ? 0 : sliding_window; }  // 0 for none
   Index kv_head_count() const { return kv_heads > 0 ? kv_heads : heads; }
   bool has_custom_layers() const {
     return !attention.empty() || !feed_forward.empty() || !block.empty() || !architecture.empty();

@@ -12,12 +12,15 @@ struct ModelCost {
   Index ffn_parameters_per_layer = 0;
   Index kv_cache_values_per_token = 0;
 
-  // Matrix FLOPs at full context, counting only the visible half of causal attention. Training takes three
+  // Matrix FLOPs at full context, counting only the keys that attention sees. Training takes three
   // times as many.
   double forward_flops_per_token = 0;
   double activation_bytes_per_token = 0;  // an estimate of what an f32 training step holds at its peak
 };
 
 ModelCost model_cost(const TransformerConfig& config);
+
+// For estimates: counts such layers as the standard ones that they replace.
+ModelCost stock_model_cost(const TransformerConfig& config);
 
 }  // namespace headlight

@@ -18,8 +18,8 @@ class FeedForward : public Layer {
 
  private:
   Activation activation_;
-  HookPoint& hook_pre_ = add_hook_point("hook_pre");
-  HookPoint& hook_post_ = add_hook_point("hook_post");
+  HookPoint& hook_pre_ = add_hook_point("hook_pre", HookAxes::stream());
+  HookPoint& hook_post_ = add_hook_point("hook_post", HookAxes::stream());
 };
 
 }  // namespace headlight

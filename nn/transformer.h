@@ -10,8 +10,10 @@ class MultiHeadAttention;
 // i32 tokens [batch, position] -> logits [batch, position, vocab].
 //
 // Parameters: embed.weight, pos_embed.weight, blocks.L.{ln1, attn.qkv, attn.out, ln2, mlp.gate, mlp.up,
-// mlp.down}.{weight, bias}, ln_final.{weight, bias} and unembed.weight, as far as the config has them.
-// Hook points: hook_embed, hook_pos_embed (learned and sinusoidal positions) and those of the blocks.
+// mlp.down}.{weight, bias}, blocks.L.attn.{q_norm.weight, k_norm.weight, sink}, ln_final.{weight, bias} and
+// unembed.weight, as far as the config has them.
+// Hook points: hook_embed, hook_pos_embed (learned and sinusoidal positions) and those of the blocks and
+// norms. Positions follow inputs.padding, so a padded row gives the logits of the row alone.
 class Transformer : public SequenceLayer {
  public:
   explicit Transformer(const TransformerConfig& config, std::uint64_t seed = 0);
@@ -30,7 +32,7 @@ class Transformer : public SequenceLayer {
   Tensor output_matrix() const { return output_matrix_; }     // [vocab, d_model]
 
  private:
-  Tensor position_vectors(Index first, Index count, DType dtype) const;
+  Tensor position_vectors(Index past, Index count, const Tensor& padding, DType dtype) const;
 
   TransformerConfig config_;
   Embedding* embed_ = nullptr;

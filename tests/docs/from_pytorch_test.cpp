@@ -129,9 +129,9 @@ TEST_CASE("TransformerLens's calls have counterparts") {
 
 // The rows of the page's table of hook points: each name, with its shape in a model of the sizes below.
 std::map<std::string, Shape> documented_hooks() {
-  const std::map<std::string, Index> sizes = {{"batch", 2},  {"position", 3}, {"query", 3},
-                                              {"key", 3},    {"head", 4},     {"kv_head", 1},
-                                              {"d_head", 6}, {"d_model", 24}, {"d_ff", 20}};
+  const std::map<std::string, Index> sizes = {{"batch", 2}, {"position", 3}, {"query", 3},  {"key", 3},
+                                              {"head", 4},  {"kv_head", 1},  {"d_head", 6}, {"d_model", 24},
+                                              {"d_ff", 20}, {"d_value", 5},  {"1", 1}};
   const std::string page = read_file(HEADLIGHT_TESTS_DIR "/../docs/from-pytorch.md");
   std::istringstream lines(page.substr(page.find("### Hook points")));
   std::map<std::string, Shape> hooks;
@@ -158,8 +158,10 @@ TEST_CASE("the page lists exactly the hook points that there are, with their sha
                          .kv_heads = 1,
                          .d_ff = 20,
                          .positions = positions,
-                         .activation = activation});
-      for (const std::string& name : model.hook_names()) {
+                         .activation = activation,
+                         .d_value = 5,
+                         .qk_norm = true});
+      for (const std::string& name : model.all_hook_names()) {
         Shape& shape = found[name.starts_with("blocks.0.") ? "blocks.L" + name.substr(8) : name];
         const Hook hook = model.observe(name, [&](const Tensor& value) { shape = value.shape(); });
         model(zeros({2, 3}, DType::i32));

@@ -25,7 +25,7 @@ inline TransformerConfig small_config() {
 }
 
 inline std::vector<TransformerConfig> varied_configs() {
-  std::vector<TransformerConfig> all(5, small_config());
+  std::vector<TransformerConfig> all(7, small_config());
   all[1].positions = Positions::learned;
   all[1].tied = all[1].attention_bias = all[1].ffn_bias = true;
   all[1].activation = Activation::gelu_tanh;
@@ -42,6 +42,17 @@ inline std::vector<TransformerConfig> varied_configs() {
   all[3].norm_bias = false;
   all[4].positions = Positions::none;
   all[4].d_ff = 0;
+  all[5].kv_heads = 2;
+  all[5].sliding_window = 3;
+  all[5].full_layers = 1;
+  all[5].qk_norm = all[5].learned_sink = all[5].attention_bias = true;
+  all[5].attention_output_bias = false;
+  all[5].rotary_scale = 8;
+  all[5].rotary_original_context = 16;
+  all[6].d_value = 13;
+  all[6].sliding_window = 2;
+  all[6].score_cap = 1.5;
+  all[6].norm = NormKind::none;
   return all;
 }
 

@@ -85,6 +85,55 @@ TEST_CASE("evaluation is deterministic and leaves the training stream alone") {
   CHECK(same_bits(second_training_pass(true), second_training_pass(false)));
 }
 
+TEST_CASE("an EvalScope gives every module its own mode back") {
+  Nested module;
+  module.up.eval();
+  {
+    const EvalScope evaluating(module);
+    CHECK_FALSE((module.training() || module.up.training() || module.drop.training()));
+  }
+  CHECK((module.training() && module.drop.training()));
+  CHECK_FALSE(module.up.training());
+
+  module.eval();
+  module.drop.train();
+  {
+    const EvalScope evaluating(module);
+    CHECK_FALSE(module.drop.training());
+  }
+  CHECK_FALSE(module.training());
+  CHECK(module.drop.training());
+}
+
+struct Counting : Module {
+  Tensor total = add_buffer("total", zeros({2}));
+  Tensor calls = add_buffer("calls", zeros({}, DType::i32));
+  HookPoint& listed = add_hook_point("hook_listed");
+  HookPoint& large = add_hook_point_on_request("hook_large", HookAxes::per_head());
+};
+
+TEST_CASE("buffers are no parameters, but they are loaded and converted") {
+  Counting source;
+  source.total.fill(1.5);
+  source.calls.fill(3);
+  CHECK(source.parameters().empty());
+  Counting target;
+  target.load_buffers(source.named_buffers());
+  target.convert(DType::f64);
+  CHECK(same_bits(target.total, full({2}, 1.5, DType::f64)));
+  CHECK(same_bits(target.calls, full({}, 3, DType::i32)));
+  CHECK(refuses([&] { source.load_buffers({{"total", zeros({2})}}); }, {"calls"}));
+  CHECK(same_bits(source.total, full({2}, 1.5)));
+}
+
+TEST_CASE("a hook point on request works by name, and is left out of hook_names") {
+  const Counting module;
+  CHECK(module.hook_names() == std::vector<std::string>{"hook_listed"});
+  CHECK(module.all_hook_names() == std::vector<std::string>{"hook_listed", "hook_large"});
+  CHECK(&module.hook_point("hook_large") == &module.large);
+  CHECK(refuses([&] { module.hook_point("hook_larg"); }, {"hook_large"}));
+}
+
 TEST_CASE("hooks have TransformerLens's names and shapes") {
   Transformer model(varied_configs()[1]);
   const Shape residual{batch, length, 24};
@@ -128,7 +177,8 @@ TEST_CASE("at every hook point, watching changes no bit, and an edit takes effec
       CHECK(calls == 1);
       hook = model.edit(name, [](const Tensor& value) { return clone(value); });
       CHECK(relative_error(logits_and_gradients(model), plain) < 1e-5);
-      hook = model.edit(name, [](const Tensor& value) { return tanh(value) * 0.5; });
+      // Negative, since a later norm would undo a positive factor on an earlier one's scale.
+      hook = model.edit(name, [](const Tensor& value) { return tanh(value) * -0.5; });
       CHECK(relative_error(logits_and_gradients(model), plain) > 1e-3);
     }
     CHECK(same_bits(logits_and_gradients(model), plain));

@@ -1,5 +1,6 @@
 #include <headlight/autograd/gradcheck.h>
 #include <headlight/autograd/profiler.h>
+#include <headlight/nn/block.h>
 #include <headlight/nn/cache.h>
 #include <headlight/nn/cost.h>
 
@@ -36,11 +37,17 @@ TEST_CASE("a seed fixes the weights, and the bits of a step at 1, 2 and 3 thread
 }
 
 TEST_CASE("a step in bf16 is close to one in f32") {
+  if (!bf16_available()) {
+    MESSAGE("skipped: this CPU has no bf16 products");
+    return;
+  }
   Transformer model({});
   const Tensor exact = logits_and_gradients(model);
   const Tensor exact_gradient = clone(model.embedding_matrix().grad());
   const PrecisionScope precision(Precision::bf16);
-  CHECK(relative_error(logits_and_gradients(model), exact) < 2e-2);
+  const Tensor rounded = logits_and_gradients(model);
+  CHECK_FALSE(same_bits(rounded, exact));
+  CHECK(relative_error(rounded, exact) < 2e-2);
   CHECK(relative_error(model.embedding_matrix().grad(), exact_gradient) < 3e-2);
 }
 
@@ -79,6 +86,56 @@ TEST_CASE("padded positions do not affect the others") {
   CHECK(relative_error(slice(padded, 1, 0, 4), model(slice(some_tokens(), 1, 0, 4))) < 1e-5);
 }
 
+TEST_CASE("a row with pads on either side or within gives the logits of the row alone, cached or not") {
+  const std::vector<std::vector<std::int32_t>> kept{
+      {3, 4, 5, 6}, {0, 1, 2, 3}, {0, 1, 5, 6}, {1, 3, 4, 6}, {2, 3, 4, 5}};
+  Tensor padding = zeros({batch, length}, DType::i32);
+  for (Index row = 0; row < batch; ++row) {
+    for (const Index token : kept[row]) padding.mutable_values<std::int32_t>()[row * length + token] = 1;
+  }
+  const auto real_part = [&](const Tensor& x) {
+    std::vector<Tensor> parts;
+    for (Index row = 0; row < batch; ++row) {
+      for (const Index token : kept[row]) parts.push_back(select(select(x, 0, row), 0, token));
+    }
+    return reshape(stack(parts), x.shape().with(1, 4));
+  };
+  const Tensor tokens = some_tokens();
+  for (const TransformerConfig& config : varied_configs()) {
+    Transformer model(config);
+    const Tensor alone = model(real_part(tokens));
+    CHECK(relative_error(real_part(model(tokens, {.padding = padding})), alone) < 1e-5);
+
+    KeyValueCache cache;
+    const auto run_to = [&](Index end) {
+      return model(slice(tokens, 1, cache.length(), end),
+                   {.padding = slice(padding, 1, 0, end), .cache = &cache});
+    };
+    CHECK(relative_error(real_part(concat({run_to(2), run_to(5), run_to(6), run_to(7)}, 1)), alone) < 1e-5);
+    const Tensor next = slice(tokens, 1, 0, 1);
+    CHECK(refuses([&] { model(next, {.cache = &cache}); }, {"padding"}));
+    CHECK(refuses(
+        [&] {
+          model(next, {.padding = ones({batch, 1}, DType::i32), .cache = &cache});
+        },
+        {"[5, 8]"}));
+    CHECK(cache.length(*model.find("blocks.0.attn")) == length);
+
+    const Hook composed = model.edit("blocks.1.attn.hook_pattern", [](const Tensor& x) { return x; });
+    CHECK(relative_error(real_part(model(tokens, {.padding = padding})), alone) < 1e-5);
+  }
+}
+
+TEST_CASE("without norms, a block adds its layers' outputs to the bare stream") {
+  Transformer model(varied_configs()[6]);
+  auto& block = dynamic_cast<Block&>(model.block(0));
+  const Tensor x = randn({batch, length, 24});
+  const Tensor mid = x + block.attn(x);
+  CHECK(same_bits(block(x), mid + (*block.mlp)(mid)));
+  CHECK(same_bits(model.logits(x), linear(x, model.output_matrix())));
+  CHECK_FALSE(model.final_norm().normalizes());
+}
+
 TEST_CASE("bad tokens and settings are refused by name") {
   Transformer model(varied_configs()[1]);
   CHECK(refuses([&] { model(full({1, 2}, 11, DType::i32)); }, {"11"}));
@@ -90,6 +147,13 @@ TEST_CASE("bad tokens and settings are refused by name") {
   CHECK(refuses([] { Transformer({.kv_heads = 3}); }, {"kv_heads"}));
   CHECK(refuses([] { Transformer({.d_head = 7}); }, {"rotary"}));
   CHECK(refuses([] { Transformer({.dropout = NAN}); }, {"dropout"}));
+  CHECK(refuses([] { Transformer({.d_value = -1}); }, {"d_value"}));
+  CHECK(refuses([] { Transformer({.sliding_window = -1}); }, {"sliding_window"}));
+  CHECK(refuses([] { Transformer({.causal = false, .sliding_window = 4}); }, {"sliding_window", "causal"}));
+  CHECK(refuses([] { Transformer({.full_layers = -1}); }, {"full_layers"}));
+  CHECK(refuses([] { Transformer({.score_cap = -1}); }, {"score_cap"}));
+  CHECK(refuses([] { Transformer({.rotary_scale = 0}); }, {"rotary_scale"}));
+  CHECK(refuses([] { Transformer({.rotary_low_turns = 4}); }, {"rotary_high_turns"}));
 }
 
 TEST_CASE("the cost formulas match real counts") {
