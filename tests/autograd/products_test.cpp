@@ -69,10 +69,12 @@ TEST_CASE("the register tile is right for every way that it cuts and packs a pro
   const RandomScope seed(1);
   on_every_target([&] {
     if (simd_target() == "scalar") return;
+    const bool has_bf16 = simd_target() == "avx2" || bf16_available();  // AVX2 emulates it
+    if (!has_bf16) MESSAGE("skipped in bf16: this target has no such products");
     for (const Shape& size : sizes) {
       for (int choices = 0; choices < 16; ++choices) {
         const auto chosen = [&](int bit) { return (choices >> bit & 1) != 0; };
-        if (chosen(0) && simd_target() != "avx2" && !bf16_available()) continue;  // AVX2 emulates it
+        if (chosen(0) && !has_bf16) continue;
         CAPTURE(size);
         CAPTURE(choices);
         check_tiles({size[0], size[1], chosen(1)}, {size[1], size[2], chosen(2)}, chosen(0), chosen(3));
@@ -116,6 +118,7 @@ TEST_CASE("kernels flush denormals, and leave the caller's arithmetic as it was"
 }
 
 TEST_CASE("bf16 products are close to f32 ones, and repeatable") {
+  if (!bf16_available()) MESSAGE("skipped, but for the fallback to f32: this CPU has no bf16 products");
   const Function project = [](const Tensors& x) { return linear(x[0], x[1], x[2]); };
   const RestoreRuntime restore;
   for (const Sample& sample : std::vector<Sample>{
