@@ -1,1 +1,6 @@
 headlight_tests(optim headlight_optim headlight_nn headlight_data)
+
+add_executable(hessian_product tools/hessian_product.cpp)
+headlight_build_settings(hessian_product)
+target_link_libraries(hessian_product PRIVATE headlight_nn headlight_data)
+set_target_properties(hessian_product PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
