@@ -17,8 +17,32 @@ namespace {
 // for the CPU to overlap that wait with the next row by itself.
 constexpr Index group_size = 8;
 
-// A mean this many deviations from 0 has rounding errors that would show in the normalized row.
+// A mean this many deviations from 0 has rounding errors that would show in the normalized row. Even the
+// nearest T may be too coarse, so such a row also gets a correction. The backward pass finds that again,
+// which costs less than keeping a third number for every row.
 constexpr int far_from_zero = 4;
+
+template <class T>
+HWY_NOINLINE T mean_about(const T* x, Index width, T center) {
+  auto total = splat<T>(0);
+  each_part<T>(width, [&](auto part) { total += part.padded(part.load(x) - splat(center), 0); });
+  return sum_lanes(total) / static_cast<T>(width);
+}
+
+// Mends a far row's statistics, and returns its correction.
+template <class T>
+HWY_NOINLINE T refine_statistics(const T* x, Index width, T epsilon, T* statistics) {
+  const T mean = statistics[0] + mean_about(x, width, statistics[0]);
+  const T rest = mean_about(x, width, mean);
+  auto squares = splat<T>(0);
+  each_part<T>(width, [&](auto part) {
+    const auto centered = part.padded(part.load(x) - splat(mean) - splat(rest), 0);
+    squares = hn::MulAdd(centered, centered, squares);
+  });
+  statistics[0] = mean;
+  statistics[1] = 1 / std::sqrt(sum_lanes(squares) / static_cast<T>(width) + epsilon);
+  return rest * statistics[1];
+}
 
 template <class T>
 struct Rows {
@@ -30,44 +54,23 @@ struct Rows {
         statistics(norm.statistics.as<T>() + 2 * begin),
         centers(norm.centers) {}
 
-  template <class P>
-  HWY_INLINE Vector<T> centered(Index row, P part) const {
-    return part.load(x + row * width) - splat(statistics[2 * row]);
+  HWY_INLINE bool is_far(Index row) const {
+    return std::abs(statistics[2 * row]) * statistics[2 * row + 1] > far_from_zero;
   }
-  template <class P>
-  HWY_INLINE Vector<T> normalized(Index row, P part) const {
-    return hn::MulAdd(centered(row, part), splat(statistics[2 * row + 1]), splat(corrections[row]));
+
+  // A quick screen. It multiplies all neighbouring statistics, so it may raise a false alarm.
+  bool may_have_far_rows() const {
+    auto far_products = splat<T>(0);
+    each_part<T>(2 * count - 1, [&](auto part) {
+      const auto products = hn::Abs(part.load(statistics) * part.load(statistics + 1));
+      far_products += hn::IfThenElseZero(products > splat<T>(far_from_zero), products);
+    });
+    return sum_lanes(far_products) > 0;
   }
+
   template <class P>
   HWY_INLINE Vector<T> times_gain(Vector<T> value, P part) const {
     return gain != nullptr ? value * part.load(gain) : value;
-  }
-
-  HWY_INLINE T mean_square(Index row, T share, const T* soon_written) const {
-    auto squares = splat<T>(0);
-    each_part<T>(width, [&](auto part) {
-      const auto difference = part.padded(centered(row, part), 0);
-      squares = hn::MulAdd(difference, difference, squares);
-      __builtin_prefetch(soon_written + part.first);
-    });
-    return sum_lanes(squares) * share;
-  }
-
-  // What the row's stored mean falls short by.
-  T mean_error(Index row) const {
-    auto total = splat<T>(0);
-    each_part<T>(width, [&](auto part) { total += part.padded(centered(row, part), 0); });
-    return sum_lanes(total) / static_cast<T>(width);
-  }
-
-  // Even the nearest T to a far mean is too coarse. The backward pass finds the rest again, which costs less
-  // than keeping a third number for every row.
-  HWY_INLINE void find_corrections() {
-    for (Index row = 0; row < count; ++row) {
-      const T inverse_deviation = statistics[2 * row + 1];
-      const bool is_far = std::abs(statistics[2 * row]) * inverse_deviation > far_from_zero;
-      corrections[row] = is_far ? -mean_error(row) * inverse_deviation : T{-0.0};
-    }
   }
 
   Index width;
@@ -76,12 +79,12 @@ struct Rows {
   const T* gain;
   T* statistics;
   bool centers;
-  T corrections[group_size] = {};  // added to the normalized rows
 };
 
 template <class T>
 void normalize_group(Rows<T> rows, const T* bias, T epsilon, T* out) {
   const T share = T{1} / static_cast<T>(rows.width);
+  T variances[group_size];
   for (Index row = 0; row < rows.count; ++row) {
     auto total = splat<T>(0);
     if (rows.centers)
@@ -89,41 +92,60 @@ void normalize_group(Rows<T> rows, const T* bias, T epsilon, T* out) {
     rows.statistics[2 * row] = sum_lanes(total) * share;
   }
   for (Index row = 0; row < rows.count; ++row) {
-    T& mean = rows.statistics[2 * row];
-    T variance = rows.mean_square(row, share, out + row * rows.width);
-    if (rows.centers && mean * mean >= far_from_zero * far_from_zero * variance) {
-      mean += rows.mean_error(row);
-      const T rest = rows.mean_error(row);
-      variance = std::max<T>(rows.mean_square(row, share, out + row * rows.width) - rest * rest, 0);
-    }
-    rows.statistics[2 * row + 1] = 1 / std::sqrt(variance + epsilon);
-  }
-  rows.find_corrections();
-  for (Index row = 0; row < rows.count; ++row) {
+    auto squares = splat<T>(0);
     each_part<T>(rows.width, [&](auto part) {
+      const auto centered =
+          part.padded(part.load(rows.x + row * rows.width) - splat(rows.statistics[2 * row]), 0);
+      squares = hn::MulAdd(centered, centered, squares);
+      __builtin_prefetch(out + row * rows.width + part.first);
+    });
+    variances[row] = sum_lanes(squares) * share;
+    rows.statistics[2 * row + 1] = 1 / std::sqrt(variances[row] + epsilon);
+  }
+  for (Index row = 0; row < rows.count; ++row) {
+    const T mean = rows.statistics[2 * row];
+    T correction = 0;
+    if (HWY_UNLIKELY(mean * mean >= far_from_zero * far_from_zero * variances[row]) && rows.centers) {
+      correction =
+          refine_statistics(rows.x + row * rows.width, rows.width, epsilon, rows.statistics + 2 * row);
+    }
+    const auto center = splat(rows.statistics[2 * row]);
+    const auto scale = splat(rows.statistics[2 * row + 1]);
+    each_part<T>(rows.width, [&](auto part) {
+      const auto normalized =
+          hn::MulSub(part.load(rows.x + row * rows.width) - center, scale, splat(correction));
       const auto shift = bias != nullptr ? part.load(bias) : splat<T>(0);
-      part.store(hn::MulAdd(rows.normalized(row, part), rows.times_gain(splat<T>(1), part), shift),
-                 out + row * rows.width);
+      part.store(hn::MulAdd(normalized, rows.times_gain(splat<T>(1), part), shift), out + row * rows.width);
     });
   }
 }
 
 // With n the normalized row and g = upstream * gain: dx = (g - mean(g) - n * mean(g * n)) / deviation.
-template <class T>
-void normalize_group_backward(Rows<T> rows, const T* upstream, T* dx, bool accumulate, T* gain_and_bias) {
+template <bool MayBeFar, class T>
+HWY_INLINE void normalize_group_backward(Rows<T> rows, const T* upstream, T* dx, bool accumulate,
+                                         T* gain_and_bias) {
   const Index width = rows.width;
   const T share = T{1} / static_cast<T>(width);
-  rows.find_corrections();
   T mean_g[group_size];
   T mean_gn[group_size];
+  T corrections[group_size] = {};
+  const auto normalized = [&](Index row, auto part) HEADLIGHT_INLINE_LAMBDA {
+    const auto centered = part.load(rows.x + row * width) - splat(rows.statistics[2 * row]);
+    const auto scale = splat(rows.statistics[2 * row + 1]);
+    return MayBeFar ? hn::MulSub(centered, scale, splat(corrections[row])) : centered * scale;
+  };
   for (Index row = 0; row < rows.count; ++row) {
+    if (MayBeFar && rows.is_far(row)) {
+      corrections[row] =
+          mean_about(rows.x + row * width, width, rows.statistics[2 * row]) * rows.statistics[2 * row + 1];
+    }
     auto sum_g = splat<T>(0);
     auto sum_gn = splat<T>(0);
     each_part<T>(width, [&](auto part) {
       const auto g = rows.times_gain(part.load(upstream + row * width), part);
       __builtin_prefetch(dx + row * width + part.first);
       sum_g += g;
-      sum_gn = hn::MulAdd(g, rows.normalized(row, part), sum_gn);
+      sum_gn = hn::MulAdd(g, normalized(row, part), sum_gn);
     });
     mean_g[row] = rows.centers ? sum_lanes(sum_g) * share : 0;
     mean_gn[row] = sum_lanes(sum_gn) * share;
@@ -134,7 +156,7 @@ void normalize_group_backward(Rows<T> rows, const T* upstream, T* dx, bool accum
     auto d_bias = part.load(gain_and_bias + width);
     for (Index row = 0; row < rows.count; ++row) {
       const auto dy = part.load(upstream + row * width);
-      const auto n = rows.normalized(row, part);
+      const auto n = normalized(row, part);
       d_gain = hn::MulAdd(dy, n, d_gain);
       d_bias += dy;
       const auto inner = hn::NegMulAdd(n, splat(mean_gn[row]), hn::MulSub(dy, gain, splat(mean_g[row])));
@@ -173,9 +195,15 @@ void normalize_backward(const Normalization& norm, const View& upstream, const V
       T* const sums = partials + piece * 2 * width;
       std::fill_n(sums, 2 * width, zero);
       const Index end = std::min(rows, (piece + 1) * piece_rows);
+      const bool may_be_far = Rows<T>(norm, piece * piece_rows, end).may_have_far_rows();
       for (Index row = piece * piece_rows; row < end; row += group_size) {
-        normalize_group_backward(Rows<T>(norm, row, std::min(row + group_size, end)),
-                                 upstream.as<T>() + row * width, dx.as<T>() + row * width, accumulate, sums);
+        const Rows<T> group(norm, row, std::min(row + group_size, end));
+        const T* const dy = upstream.as<T>() + row * width;
+        if (HWY_UNLIKELY(may_be_far)) {
+          normalize_group_backward<true>(group, dy, dx.as<T>() + row * width, accumulate, sums);
+        } else {
+          normalize_group_backward<false>(group, dy, dx.as<T>() + row * width, accumulate, sums);
+        }
       }
     });
   });
