@@ -7,3 +7,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_tests_properties(slow_blas PROPERTIES ENVIRONMENT OPENBLAS_CORETYPE=Prescott
                                             PASS_REGULAR_EXPRESSION "test cases: +1 \\| +1 passed")
 endif()
+
+add_executable(apply_op tools/apply_op.cpp)
+headlight_build_settings(apply_op)
+target_link_libraries(apply_op PRIVATE headlight_data)
+set_target_properties(apply_op PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
