@@ -1,7 +1,13 @@
 // Runs each line of the tables in docs/from-pytorch.md.
 #include <doctest/doctest.h>
+#include <headlight/autograd/grad.h>
 #include <headlight/autograd/gradcheck.h>
+#include <headlight/autograd/indexing.h>
+#include <headlight/autograd/losses.h>
+#include <headlight/autograd/nonlinearities.h>
 #include <headlight/autograd/ops.h>
+#include <headlight/autograd/sequences.h>
+#include <headlight/autograd/sorting.h>
 #include <headlight/autograd/tape.h>
 #include <headlight/data/files.h>
 #include <headlight/inspect/activations.h>
@@ -11,6 +17,7 @@
 #include <headlight/optim/adam.h>
 #include <headlight/report/report.h>
 
+#include <cmath>
 #include <map>
 #include <sstream>
 
@@ -50,6 +57,92 @@ TEST_CASE("PyTorch's tensor operations have counterparts") {
   CHECK(sum(x).item() == 7);
   const auto f = [](const std::vector<Tensor>& inputs) { return tanh(inputs[0]); };
   CHECK(gradcheck(f, {cast(x, DType::f64)}).passed);
+}
+
+TEST_CASE("PyTorch's gradients as values have counterparts") {
+  const Tensor x = tensor({2}, {1, 2}).set_requires_grad();
+  const Tensor v = tensor({2}, {1, -1});
+  const Tape tape;
+  const Tensor loss = sum(x * x * x);
+  CHECK(grad(loss, {x}, {.record = true})[0].to_vector() == std::vector<float>{3, 12});
+  CHECK(hessian_vector_product(loss, {x}, {v})[0].to_vector() == std::vector<float>{6, -12});
+  const auto f = [](const std::vector<Tensor>& inputs) { return tanh(inputs[0]); };
+  const NoTape no_tape;
+  CHECK(gradgradcheck(f, {cast(x, DType::f64)}).passed);
+}
+
+TEST_CASE("PyTorch's ops for sorting, indexing, sequences and losses have counterparts") {
+  using Values = std::vector<float>;
+  const Tensor x = tensor({2, 3}, {3, 1, 2, 4, 6, 5});
+  const auto [values, indices] = topk(x, 2);
+  CHECK(values.to_vector() == Values{3, 2, 6, 5});
+  CHECK(sort(x).values.to_vector() == Values{1, 2, 3, 4, 5, 6});
+  CHECK(argsort(x, -1, true).to_vector() == Values{0, 2, 1, 1, 2, 0});
+  CHECK(same_bits(gather(x, 1, indices), values));
+  CHECK(same_bits(scatter(x, 1, indices, values), x));
+  CHECK(scatter(x, 1, indices, 0).to_vector() == Values{0, 1, 0, 4, 0, 0});
+  CHECK(scatter_add(x, 1, indices, values).to_vector() == Values{6, 1, 4, 4, 12, 10});
+  const Tensor rows = tensor({2}, {1, 1}, DType::i32);
+  const Tensor chosen = index_select(x, 0, rows);
+  CHECK(index_add(x, 0, rows, chosen).to_vector() == Values{3, 1, 2, 12, 18, 15});
+  CHECK(nonzero(x > 4).to_vector() == Values{1, 1, 1, 2});
+  const Tensor probabilities = one_hot(rows, 3, DType::f32);
+  CHECK(probabilities.to_vector() == Values{0, 1, 0, 0, 1, 0});
+  CHECK(same_bits(tril(x) + triu(x, 1), x));
+
+  CHECK(cumsum(x, 1).to_vector() == Values{3, 4, 6, 4, 10, 15});
+  CHECK(cumprod(x, 1).to_vector() == Values{3, 3, 6, 4, 24, 120});
+  const Tensor decay = full({2, 3}, 0.5);
+  CHECK(linear_scan(decay, x, 1).to_vector() == Values{3, 2.5, 3.25, 4, 8, 9});
+  const Tensor weight = ones({1, 2, 2});
+  const Tensor bias = ones({1});
+  const Tensor filters = ones({2, 1, 2});
+  CHECK(conv1d(x, weight, bias, {.stride = 2, .padding = 1}).to_vector() == Values{8, 15});
+  CHECK(conv1d(x, filters, {}, {.groups = 2, .causal = true}).to_vector() == Values{3, 4, 3, 4, 10, 11});
+  CHECK(pad(x, {1, -1}, 9).to_vector() == Values{9, 3, 1, 9, 4, 6});
+  CHECK(flip(x, 1).to_vector() == Values{2, 1, 3, 5, 6, 4});
+  CHECK(roll(x, 1, -1).to_vector() == Values{2, 3, 1, 5, 4, 6});
+
+  CHECK(sum(sign(x)).item() == 6);
+  CHECK(clamp(x, 2, 5).to_vector() == Values{3, 2, 2, 4, 5, 5});
+  CHECK(clamp(x, 2, INFINITY).to_vector() == Values{3, 2, 2, 4, 6, 5});
+  CHECK(relative_error(softplus(x) + log_sigmoid(x), elu(x)) < 1e-6);
+  CHECK(relative_error(logsumexp(x, -1), log(sum(exp(x), -1))) < 1e-6);
+  CHECK(where(x > 4, 0, x).to_vector() == Values{3, 1, 2, 4, 0, 0});
+  CHECK(where(x > 4, 1, -1).to_vector() == Values{-1, -1, -1, -1, 1, 1});
+  CHECK(relative_error(cross_entropy(x, probabilities), cross_entropy(x, rows)) < 1e-6);
+  const Tensor smoothed = cross_entropy(x, rows, {.label_smoothing = 0.1});
+  CHECK(relative_error(smoothed, cross_entropy(x, probabilities * 0.9 + 0.1 / 3)) < 1e-6);
+}
+
+TEST_CASE("the page's pieces of layers compute what they say") {
+  const Index d_model = 5;
+  const Tensor stream = randn({2, 3, d_model});
+  const Tensor flat = reshape(stream, {-1, d_model});
+  const auto [top, where_top] = topk(flat, 2);
+  const Tensor code = scatter(zeros(flat.shape()), -1, where_top, top);
+  CHECK(same_bits(code, where(flat >= min(top, -1, true), flat, 0)));
+
+  Tensor y = zeros(flat.shape());
+  for (int e = 0; e <= d_model; ++e) {  // the last expert gets no token
+    const auto expert = [e](const Tensor& tokens) { return tokens * e; };
+    const Tensor routed = select(nonzero(equal(where_top, e)), 1, 0);
+    y = index_add(y, 0, routed, expert(index_select(flat, 0, routed)));
+  }
+  CHECK(relative_error(y, flat * cast(sum(where_top, -1, true), DType::f32)) < 1e-6);
+
+  // With open gates it is causal attention without a softmax.
+  const Tensor q = randn(stream.shape());
+  const Tensor k = randn(stream.shape());
+  const Tensor v = randn({2, 3, 4});
+  const Tensor gate = ones(k.shape());
+  const Tensor states = linear_scan(unsqueeze(gate, -1), unsqueeze(k, -1) * unsqueeze(v, -2), 1);
+  CHECK(relative_error(sum(unsqueeze(q, -1) * states, -2), matmul(tril(matmul(q, transpose(k))), v)) < 1e-5);
+
+  const Tensor filters = ones({d_model, 1, 3});
+  const Tensor z = transpose(conv1d(transpose(stream), filters, {}, {.groups = d_model, .causal = true}));
+  CHECK(z.is_contiguous());
+  CHECK(relative_error(z, cumsum(stream, 1)) < 1e-6);
 }
 
 struct Net : Layer {
