@@ -202,6 +202,27 @@ TEST_CASE("rotary turns each token by its own position, and scaling slows only t
                      concat({cos(rates * 50), sin(rates * 50)}, 3)) < 1e-12);
 }
 
+TEST_CASE("attention and rotary have second derivatives, with every option") {
+  const RandomScope stream(3);
+  const Sizes s{4, 6, 4, 2, 2, 3};
+  Tensors inputs = draw_qkv(s, DType::f64);
+  inputs[0] = transpose(randn({batch, 4, 2, 4}, DType::f64));
+  AttentionOptions options = masks(s, DType::f64, 7);
+  options.window = 2;
+  options.cap = 1.5;
+  const Function turned = [&](const Tensors& x) {
+    Tensors y = x;
+    y[0] = rotary(x[0], {.first_position = 2});
+    y[1] = rotary(x[1], positions_from_padding(options.padding), {});
+    return fused(options)(y);
+  };
+  for (const bool sink : {false, true}) {
+    if (sink) inputs.push_back(randn({4}, DType::f64));
+    const GradcheckResult result = gradgradcheck(turned, inputs);
+    CHECK_MESSAGE(result.passed, result.message);
+  }
+}
+
 TEST_CASE("a query that sees no key gets zeros and gives no gradient") {
   const Tensors qkv = draw_qkv({5, 7, 4, 2, 3}, DType::f32);
   const AttentionOptions options{.padding = zeros({batch, 7}, DType::i32)};
