@@ -1,9 +1,11 @@
 #include <headlight/report/json.h>
+#include <headlight/train/analysis_options.h>
+#include <headlight/train/run.h>
 #include <headlight/train/task.h>
 
 #include <fmt/format.h>
 
-#include "inspect_shared.h"
+#include "analysis_flags.h"
 
 namespace headlight::cli {
 namespace {
@@ -20,26 +22,26 @@ class Eval : public Command {
   void run() override {
     data_.check();
     const LoadedModel model = load_model(model_);
-    Transformer& transformer = *model.transformer;
-    const std::vector<Head> heads = ablation_.heads(transformer);
-    const Task task = data_.file ? data_.task(model) : training_task(model);
+    const ModelView view(model.module(), model.config());
+    const std::vector<Head> heads = ablation_.heads(view);
+    const Task task = data_.file ? data_.task(model) : training_task(model, own().task);
 
-    const HeadMeans stand_ins = heads.empty() || ablation_.zero ? HeadMeans{} : means(model, task);
+    const HeadMeans stand_ins = heads.empty() || ablation_.zero ? HeadMeans{} : means(model, view, task);
     std::optional<Evaluation> unablated;
-    if (!heads.empty() && !json_) unablated = evaluate(transformer, task);
-    const Ablation ablation(transformer, heads, stand_ins);
-    const Evaluation evaluation = evaluate(transformer, task);
+    if (!heads.empty() && !json_) unablated = evaluate(view, task);
+    const Ablation ablation(view, heads, stand_ins);
+    const Evaluation evaluation = evaluate(view, task);
     if (unablated) fmt::print("Ablated: {} ({})\n\n", to_string(heads), ablation_.zero ? "zero" : "mean");
     fmt::print("{}", json_ ? to_json(evaluation) + "\n"
                            : evaluation_table(evaluation, unablated, display_options(model)));
   }
 
-  HeadMeans means(const LoadedModel& model, const Task& measured) const {
+  HeadMeans means(const LoadedModel& model, const ModelView& view, const Task& measured) const {
     constexpr Index most_tokens = Index{1} << 18;
-    const std::optional<Task> own = data_.file ? task_if_any(model) : measured;
-    const Probe source = own ? validation_probe(*own, most_tokens)
-                             : repeat_probe(model.transformer->config(), {.bos = model.bos});
-    return head_means(*model.transformer, source.batches);
+    const std::optional<Task> trained_on = data_.file ? task_if_any(model, own().task) : measured;
+    const Probe source = trained_on ? validation_probe(*trained_on, most_tokens)
+                                    : repeat_probe(model.config(), {.bos = model.bos});
+    return head_means(view, source.batches);
   }
 
   std::string model_;

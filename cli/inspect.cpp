@@ -1,22 +1,19 @@
-#include <headlight/autograd/detail/openblas.h>
-#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
+#include <headlight/data/typed_text.h>
 #include <headlight/inspect/activations.h>
-#include <headlight/inspect/detail/budget.h>
-#include <headlight/inspect/detail/typed_list.h>
+#include <headlight/inspect/memory.h>
+#include <headlight/models/memory.h>
 #include <headlight/report/json.h>
-#include <headlight/train/detail/console.h>
-#include <headlight/train/detail/memory.h>
-#include <headlight/train/detail/signals.h>
-#include <headlight/train/detail/task_analysis.h>
-#include <headlight/train/log.h>
+#include <headlight/train/analysis_options.h>
+#include <headlight/train/run.h>
+#include <headlight/train/signals.h>
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "inspect_shared.h"
+#include "analysis_flags.h"
 #include "treebank.h"
 
 namespace headlight::cli {
@@ -62,16 +59,6 @@ Index longest_length(const Probe& probe) {
   return length;
 }
 
-// A dump has one length.
-Tensor longest_rows(const Probe& probe) {
-  const Index length = longest_length(probe);
-  std::vector<Tensor> rows;
-  for (const Batch& batch : probe.batches) {
-    if (batch.tokens.size(1) == length) rows.push_back(batch.tokens);
-  }
-  return concat(rows, 0);
-}
-
 class Inspect : public Command {
   void declare(Flags& flags) override {
     flags.model(model_);
@@ -113,23 +100,24 @@ class Inspect : public Command {
   void run() override {
     check_flags();
     const LoadedModel model = load_model(model_);
-    Transformer& transformer = *model.transformer;
+    const ModelView view(model.module(), model.config());
     const std::vector<std::string> hooks =
-        hooks_ ? select_hooks(transformer, detail::list_items(*hooks_)) : std::vector<std::string>();
-    choose_heads(transformer);
+        hooks_ ? select_hooks(view.module(), list_items(*hooks_)) : std::vector<std::string>();
+    choose_heads(view);
     read_input(model);
-    choose_parts(transformer);
-    read_run(model);
-    check_memory(transformer, hooks);
+    choose_parts(view);
+    options_.roles = own().roles;
+    options_ = analysis_options(model, task_if_any(model, own().task), std::move(options_), sample_);
+    check_memory(view, hooks);
 
-    const Analysis analysis = analyze(transformer, options_);
-    const Ablation ablation(transformer, analysis.ablated, analysis.means);
+    const Analysis analysis = analyze(view, options_);
+    const Ablation ablation(view, analysis.ablated, analysis.means);
     if (dump_) {
-      const detail::StopSignals signals;  // so that an unfinished file is removed
-      dump_activations(transformer, longest_rows(shown_input(transformer, analysis)), *dump_, hooks);
+      const StopSignals signals;  // so that an unfinished file is removed
+      dump_activations(view, shown_input(view, analysis).batches, *dump_, hooks);
       fmt::print(stderr, "wrote {}\n", printable(dump_->string()));
     }
-    fmt::print("{}", json_ ? to_json(analysis) + "\n" : text(model, analysis));
+    fmt::print("{}", json_ ? to_json(analysis) + "\n" : text(model, view, analysis));
   }
 
   void check_flags() const {
@@ -151,7 +139,7 @@ class Inspect : public Command {
     if (rows_ < 0) throw InputError("--rows cannot be negative");
   }
 
-  void choose_heads(const Transformer& model) {
+  void choose_heads(const ModelView& model) {
     options_.ablate = ablation_.heads(model);
     options_.zero_ablation = ablation_.zero;
     if (!head_) return;
@@ -162,8 +150,7 @@ class Inspect : public Command {
   }
 
   void read_input(const LoadedModel& model) {
-    const TransformerConfig& config = model.transformer->config();
-    options_.probes.bos = model.bos;
+    const TransformerConfig& config = model.config();
     options_.probes.periods.assign(periods_.begin(), periods_.end());
     if (input_.given()) {
       options_.input = sequence_probe(config, input_.tokens(model, "--text and --tokens"),
@@ -186,7 +173,7 @@ class Inspect : public Command {
     }
   }
 
-  void choose_parts(const Transformer& model) {
+  void choose_parts(const ModelView& model) {
     AnalysisParts& unasked = options_.parts_if_cheap;
     if (!scores_only_) unasked = default_parts(model);
     if (head_) unasked.circuit = unasked.effects = false;
@@ -198,39 +185,16 @@ class Inspect : public Command {
     options_.parts = parts;
   }
 
-  void read_run(const LoadedModel& model) {
-    if (const std::optional<Task> task = task_if_any(model)) {
-      options_.validation = validation_probe(*task, sample_).batches;
-      if (!input_.given() && !data_.file) options_.parsed = task->info().parses;
-      // A run that is too small for the standard probe is scored as its log was.
-      const TransformerConfig& config = model.transformer->config();
-      if (options_.input.batches.empty() && periods_.empty() && !detail::fits_standard_probe(config, *task))
-        options_.input = detail::scoring_probe(config, *task);
-    }
-    if (model.run_folder.empty() || !options_.ablate.empty()) return;
-    try {
-      options_.history = read_history(model.run_folder).probes;
-      std::erase_if(options_.history, [&](const ProbeRecord& record) { return record.step > model.step; });
-    } catch (const InputError& error) {
-      send_warning(fmt::format("the steps at which roles emerged are left out: {}", error.what()));
-    }
-  }
-
-  // Scores take a pattern piece by piece, but a heat map and a dump need it whole.
-  void check_memory(const Transformer& model, const std::vector<std::string>& hooks) const {
+  void check_memory(const ModelView& model, const std::vector<std::string>& hooks) const {
     const Index length = longest_length(options_.input);
-    const auto is_pattern = [](const std::string& hook) {
-      return hook.ends_with("hook_pattern") || hook.ends_with("hook_attn_scores");
+    const auto is_pattern = [&](const std::string& hook) {
+      return model.module().hook_point(hook).axes().key >= 0;
     };
-    const bool whole =
-        head_ || (dump_ && (hooks.empty() || std::any_of(hooks.begin(), hooks.end(), is_pattern)));
-    detail::prepare_blas();  // so that its buffers count as used
-    detail::require_memory(
-        detail::scoring_bytes(model.config(), length) +
-            (whole ? detail::whole_pattern_bytes(model.config(), length) : 0),
-        fmt::format("{} on rows of {} tokens", whole ? "holding the attention patterns" : "scoring the heads",
-                    length),
-        "give a shorter input, or --data with a smaller --context");
+    const bool whole = head_ || (dump_ && (hooks.empty() || std::ranges::any_of(hooks, is_pattern)));
+    require_memory(analysis_bytes(model, length, whole),
+                   fmt::format("{} on rows of {} tokens",
+                               whole ? "holding the attention patterns" : "scoring the heads", length),
+                   "give a shorter input, or --data with a smaller --context");
   }
 
   // Random tokens would hide what a syntactic head does.
@@ -242,9 +206,11 @@ class Inspect : public Command {
            });
   }
 
-  Probe shown_input(const Transformer& model, const Analysis& analysis) const {
+  Probe shown_input(const ModelView& model, const Analysis& analysis) const {
     if (shows_sentence(analysis))
       return sequence_probe(model.config(), sentence_to_show(options_.parsed, model.config().context));
+    if (options_.input.batches.empty() && model.parts().example.tokens.defined())
+      return {"", {model.parts().example}};
     Probe probe =
         options_.input.batches.empty() ? repeat_probe(model.config(), options_.probes) : options_.input;
     if (probe.batches.empty())
@@ -252,24 +218,26 @@ class Inspect : public Command {
     return probe;
   }
 
-  std::string text(const LoadedModel& model, const Analysis& analysis) const {
+  std::string text(const LoadedModel& model, const ModelView& view, const Analysis& analysis) const {
     DisplayOptions display = display_options(model);
     display.rows = rows_;
     if (!options_.focus) return to_text(analysis, display);
 
     const Head head = *options_.focus;
-    Transformer& transformer = *model.transformer;
-    const auto tokens =
-        select(shown_input(transformer, analysis).batches.front().tokens, 0, 0).to_vector<Token>();
+    const ModelView::AttentionSite site = view.sites()[head.layer];
+    const Batch shown = shown_input(view, analysis).batches.front();
+    const auto tokens = select(shown.tokens, 0, 0).to_vector<Token>();
     std::string text;
     for (const HeadScores& scores : analysis.heads) {
       if (scores.head == head) text += head_details(scores, display) + "\n";
     }
-    for (const HeadPattern& pattern : attention_patterns(transformer, tokens, {head})) {
-      text += heat_map(pattern.pattern, tokens, display) + "\n";
+    for (const HeadPattern& pattern : attention_patterns(view, shown, {head})) {
+      if (!site.cross) text += heat_map(pattern.pattern, tokens, display) + "\n";
     }
-    if (transformer.attention(head.layer) != nullptr)
-      text += circuit_table(transformer, head, tokens, display);
+    const ModelView::Parts& parts = view.parts();
+    if (site.attention != nullptr && !site.cross && parts.embedding.defined() &&
+        parts.output_matrix.defined())
+      text += circuit_table(view, head, tokens, display);
     display.head_table = false;
     const std::string rest = to_text(analysis, display);
     return rest.empty() ? text : text + "\n" + rest;

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+#include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
 #include <headlight/train/report.h>
+#include <headlight/train/run.h>
 
 #include "command.h"
 #include "treebank.h"
@@ -23,20 +25,22 @@ class Report : public Command {
   void run() override {
     if (text_ && !tokens_.empty()) throw InputError("give --text or --tokens, not both");
     if (treebank_ && !is_treebank(*treebank_)) {
-      throw InputError(
-          "a report's --data must be a .conllu treebank; `headlight inspect --data` takes other files");
+      throw InputError(fmt::format("a report's --data must be a .conllu treebank; `{}` takes other files",
+                                   spelled_command("inspect", {{"data"}})));
     }
     if (!treebank_ && !encoding_.empty()) throw InputError("--encoding needs --data");
     check_destination();
     LoadedModel model = load_model(model_);
     if (text_) tokens_ = model.require_tokenizer().encode(*text_);
     // Refuses a bad input before the analysis.
-    if (text_ || !tokens_.empty()) sequence_probe(model.transformer->config(), tokens_);
-    ModelReportOptions options{.title = model.run_folder.empty() ? model_ : "", .tokens = tokens_};
+    if (text_ || !tokens_.empty()) sequence_probe(model.config(), tokens_);
+    ModelReportOptions options{.title = model.run_folder.empty() ? model_ : "",
+                               .tokens = tokens_,
+                               .task = own().task,
+                               .roles = own().roles};
     if (treebank_) {
       options.parsed = read_treebank(*treebank_, model, encoding_);
-      if (tokens_.empty())
-        options.tokens = sentence_to_show(options.parsed, model.transformer->config().context);
+      if (tokens_.empty()) options.tokens = sentence_to_show(options.parsed, model.config().context);
     }
     write_model_report(out_, model, options);
     fmt::print("{}\n", printable(out_.string()));

@@ -2,7 +2,6 @@
 
 #include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
-#include <headlight/train/detail/console.h>
 
 #include <fmt/format.h>
 

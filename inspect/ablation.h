@@ -1,4 +1,4 @@
-// Takes heads out, to see what they were doing. It needs only a layer's attn.hook_z.
+// Takes heads out, to see what they were doing. It needs only a site's z.
 #pragma once
 
 #include <headlight/inspect/evaluate.h>
@@ -11,15 +11,16 @@ struct HeadMeans {
   std::vector<Tensor> layers;
 };
 
-// Means over all the sequences and positions.
-HeadMeans head_means(Transformer& model, const std::vector<Batch>& batches);
+// Means over all the sequences and positions, padding aside.
+HeadMeans head_means(const ModelView& model, const std::vector<Batch>& batches);
 
-// While it lives, these heads' z is replaced, before W_O. It works during training too.
+// While it lives, these heads' z is replaced, before W_O. It works during training too. Of a layer that
+// runs twice, each run has heads of its own.
 //
 //   const Ablation without(model, {{0, 2}}, head_means(model, validation));
 class [[nodiscard]] Ablation {
  public:
-  Ablation(const Transformer& model, const std::vector<Head>& heads, const HeadMeans& means = {});
+  Ablation(const ModelView& model, const std::vector<Head>& heads, const HeadMeans& means = {});
 
  private:
   std::vector<Hook> hooks_;
@@ -32,7 +33,7 @@ struct HeadEffect {
 };
 
 // Each head's effect: one pass over the batches for each.
-std::vector<HeadEffect> ablate_each_head(Transformer& model, const std::vector<Batch>& batches,
+std::vector<HeadEffect> ablate_each_head(const ModelView& model, const std::vector<Batch>& batches,
                                          const HeadMeans& means = {});
 
 struct HeadValue {
@@ -42,6 +43,6 @@ struct HeadValue {
 
 // |d loss / d gate| for a gate that scales each head, averaged over the sequences (Michel et al. 2019). One
 // backward pass a batch covers all the heads. The parameters' gradients are left alone.
-std::vector<HeadValue> head_importance(Transformer& model, const std::vector<Batch>& batches);
+std::vector<HeadValue> head_importance(const ModelView& model, const std::vector<Batch>& batches);
 
 }  // namespace headlight

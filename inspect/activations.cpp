@@ -3,13 +3,16 @@
 #include <headlight/data/hdf5.h>
 #include <headlight/data/text.h>
 #include <headlight/inspect/activations.h>
-#include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/detail/inspecting.h>
+#include <headlight/inspect/detail/passes.h>
+#include <headlight/inspect/detail/sites.h>
 #include <headlight/inspect/probes.h>
 
 #include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <set>
 
 namespace headlight {
 namespace {
@@ -18,20 +21,22 @@ bool selects(const std::string& name, const std::string& hook) {
   return hook.ends_with("." + name) || fnmatch(name.c_str(), hook.c_str(), 0) == 0;
 }
 
-// Lists the first block's hooks for all the blocks.
-[[noreturn]] void throw_unknown_hook(const std::vector<std::string>& hooks, const std::string& name) {
+// Of blocks that are alike, it lists the first one's hooks.
+[[noreturn]] void throw_unknown_hook(const Module& model, const std::string& name) {
   std::string valid;
-  std::string last_layer = "0";
-  for (const std::string& hook : hooks) {
+  std::string last_layer;
+  for (const std::string& hook : model.all_hook_names()) {
     constexpr std::string_view prefix = "blocks.";
-    if (hook.starts_with(prefix)) {
-      last_layer = hook.substr(prefix.size(), hook.find('.', prefix.size()) - prefix.size());
-      if (last_layer != "0") continue;
+    const std::size_t dot = hook.find('.', prefix.size());
+    if (hook.starts_with(prefix) && dot != std::string::npos && !hook.starts_with("blocks.0.") &&
+        model.has_hook("blocks.0" + hook.substr(dot))) {
+      last_layer = hook.substr(prefix.size(), dot - prefix.size());
+    } else {
+      valid += "\n  " + hook;
     }
-    valid += "\n  " + hook;
   }
-  if (last_layer != "0") valid += fmt::format("\nand the same for each block up to blocks.{}", last_layer);
-  throw InputError(fmt::format("there is no hook {}; the hooks are{}", excerpt(name), valid));
+  if (!last_layer.empty()) valid += fmt::format("\nand the same for each block up to blocks.{}", last_layer);
+  throw InputError(fmt::format("there is no hook {}; the hooks are{}", excerpt(name), valid), "hooks");
 }
 
 // A model file ends in .h5 too, and a slip of the hand must not replace one.
@@ -50,82 +55,124 @@ void check_replaceable(const std::filesystem::path& file) {
   }
 }
 
+// A dump has one length.
+std::vector<Batch> longest_batches(std::vector<Batch> batches) {
+  Index length = 0;
+  for (const Batch& batch : batches) length = std::max(length, batch.tokens.size(-1));
+  if (length == 0) throw InputError("there are no tokens to dump");
+  std::erase_if(batches, [&](const Batch& batch) { return batch.tokens.size(-1) < length; });
+  return batches;
+}
+
 using NamedObserver = std::function<void(const std::string& name, const Tensor& value)>;
 
-// Returns the final residual stream.
-Tensor run_watching(Transformer& model, const Tensor& tokens, const std::vector<std::string>& names,
-                    const NamedObserver& observer) {
+std::vector<Hook> watch_every_visit(const ModelView& model, const std::vector<std::string>& names,
+                                    const NamedObserver& observer) {
   std::vector<Hook> hooks;
-  hooks.reserve(names.size());
   for (const std::string& name : names) {
-    hooks.push_back(model.observe(name, [&](const Tensor& value) { observer(name, value); }));
+    for (ModelView::Point point{name}; point.visit < model.visits(name); ++point.visit) {
+      hooks.push_back(model.observe(
+          point, [observer, visit = point.name()](const Tensor& value) { observer(visit, value); }));
+    }
   }
-  return model.residual(tokens);
+  return hooks;
 }
 
 }  // namespace
 
 std::vector<std::string> select_hooks(const Module& model, const std::vector<std::string>& names) {
-  std::vector<std::string> hooks = model.hook_names();
+  const std::vector<std::string> listed = model.hook_names();
+  const std::set<std::string> unasked(listed.begin(), listed.end());
+  const auto takes = [&](const std::string& name, const std::string& hook) {
+    const bool is_spelled_out = name.find('*', name.rfind('.') + 1) == std::string::npos;
+    return selects(name, hook) && (is_spelled_out || unasked.contains(hook));
+  };
+  std::vector<std::string> hooks = model.all_hook_names();
   for (const std::string& name : names) {
-    if (std::none_of(hooks.begin(), hooks.end(), [&](auto& hook) { return selects(name, hook); })) {
-      throw_unknown_hook(hooks, name);
-    }
+    if (std::ranges::none_of(hooks, [&](auto& hook) { return takes(name, hook); }))
+      throw_unknown_hook(model, name);
   }
   std::erase_if(hooks, [&](const std::string& hook) {
-    return std::none_of(names.begin(), names.end(), [&](auto& name) { return selects(name, hook); });
+    return std::ranges::none_of(names, [&](auto& name) { return takes(name, hook); });
   });
   return hooks;
 }
 
-std::vector<NamedTensor> record_activations(Transformer& model, const Tensor& tokens,
+std::vector<NamedTensor> record_activations(const ModelView& model, const Tensor& tokens,
+                                            const std::vector<std::string>& hooks) {
+  return record_activations(model, Batch{tokens}, hooks);
+}
+
+std::vector<NamedTensor> record_activations(const ModelView& model, const Batch& batch,
                                             const std::vector<std::string>& hooks) {
   const detail::Inspecting inspecting(model);
   std::vector<NamedTensor> values;
-  run_watching(model, tokens, select_hooks(model, hooks), [&](const std::string& name, const Tensor& value) {
-    values.push_back({name, contiguous(value)});  // a view would keep all of its packed tensor alive
-  });
+  const std::vector<Hook> watching = watch_every_visit(
+      model, select_hooks(model.module(), hooks), [&](const std::string& name, const Tensor& value) {
+        values.push_back({name, contiguous(value)});  // a view would keep all of its packed tensor alive
+      });
+  detail::run_for_hooks(model, batch);
   return values;
 }
 
-std::vector<HeadPattern> attention_patterns(Transformer& model, const std::vector<Token>& tokens,
+std::vector<HeadPattern> attention_patterns(const ModelView& model, const std::vector<Token>& tokens,
                                             const std::vector<Head>& only) {
-  for (const Head head : only) detail::check_head(model, head);
+  return attention_patterns(model, sequence_probe(model.config(), tokens).batches.front(), only);
+}
+
+std::vector<HeadPattern> attention_patterns(const ModelView& model, const Batch& batch,
+                                            const std::vector<Head>& only) {
   const detail::Inspecting inspecting(model);
-  const Probe probe = sequence_probe(model.config(), tokens);
+  for (const Head head : only) detail::site_of(model, head);
   std::vector<HeadPattern> patterns;
   std::vector<Hook> hooks;
-  for (const Index layer : detail::layers_with(model, "pattern")) {
+  for (const Index layer : detail::layers_with(model, &ModelView::AttentionSite::pattern)) {
     const auto is_here = [&](Head head) { return head.layer == layer; };
     if (!only.empty() && std::none_of(only.begin(), only.end(), is_here)) continue;
-    hooks.push_back(model.observe(detail::attention_hook(layer, "pattern"), [&, layer](const Tensor& seen) {
+    hooks.push_back(detail::observe_pattern(model, layer, [&, layer](const Tensor& seen) {
       for (Index head = 0; head < seen.size(1); ++head) {
         if (!only.empty() && std::count(only.begin(), only.end(), Head{layer, head}) == 0) continue;
         patterns.push_back({{layer, head}, contiguous(select(select(seen, 0, 0), 0, head))});
       }
     }));
   }
-  model.residual(probe.batches.front().tokens);
+  if (!hooks.empty()) detail::run_for_hooks(model, slice_rows(batch, 0, 1));
+  std::ranges::sort(patterns, {}, &HeadPattern::head);
   return patterns;
 }
 
-void dump_activations(Transformer& model, const Tensor& tokens, const std::filesystem::path& file,
+void dump_activations(const ModelView& model, const Tensor& tokens, const std::filesystem::path& file,
                       const std::vector<std::string>& hooks) {
+  dump_activations(model, std::vector<Batch>{Batch{tokens}}, file, hooks);
+}
+
+void dump_activations(const ModelView& model, const std::vector<Batch>& batches,
+                      const std::filesystem::path& file, const std::vector<std::string>& hooks) {
   const detail::Inspecting inspecting(model);
-  const std::vector<std::string> names = hooks.empty() ? model.hook_names() : select_hooks(model, hooks);
+  const Module& module = model.module();
+  const std::vector<std::string> names = hooks.empty() ? module.hook_names() : select_hooks(module, hooks);
   check_replaceable(file);
   Hdf5Writer writer(file);
-  writer.write("tokens", tokens);
-  // A few rows at a time go straight to the file, so memory does not grow with the batch.
-  const Index rows = std::max<Index>(256 / tokens.size(-1), 1);
-  Work work("writing the dump", tokens.size(0));
-  for (Index first = 0; first < tokens.size(0); first += rows) {
-    const Tensor part = slice(tokens, 0, first, std::min(first + rows, tokens.size(0)));
-    const Tensor residual =
-        run_watching(model, part, names,
-                     [&](const std::string& name, const Tensor& value) { writer.append(name, value); });
-    writer.append("logits", model.logits(residual));
-    work.advance(part.size(0));
+  const std::vector<Hook> watching = watch_every_visit(
+      model, names, [&](const std::string& name, const Tensor& value) { writer.append(name, value); });
+  const std::vector<Batch> longest = longest_batches(batches);
+  const bool padded =
+      std::ranges::any_of(longest, [](const Batch& batch) { return batch.padding.defined(); });
+  Index rows = 0;
+  for (const Batch& batch : longest) rows += batch.tokens.size(0);
+  Work work("writing the dump", rows);
+  for (const Batch& batch : longest) {
+    writer.append("tokens", batch.tokens);
+    if (padded)
+      writer.append("padding",
+                    batch.padding.defined() ? batch.padding : ones(batch.tokens.shape(), DType::i32));
+    // A few rows at a time go straight to the file, so memory does not grow with the batch.
+    const Index step = std::max<Index>(256 / batch.tokens.size(-1), 1);
+    for (Index first = 0; first < batch.tokens.size(0); first += step) {
+      const Index end = std::min(first + step, batch.tokens.size(0));
+      writer.append("logits", model.logits(slice_rows(batch, first, end)));
+      work.advance(end - first);
+    }
   }
   writer.commit();
 }

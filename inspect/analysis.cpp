@@ -2,32 +2,49 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/analysis.h>
 #include <headlight/inspect/detail/budget.h>
-#include <headlight/inspect/detail/support.h>
-
-#include <fmt/format.h>
+#include <headlight/inspect/detail/inspecting.h>
+#include <headlight/inspect/detail/obstacles.h>
+#include <headlight/inspect/detail/passes.h>
+#include <headlight/inspect/detail/sites.h>
+#include <headlight/inspect/detail/standard_roles.h>
+#include <headlight/inspect/detail/task_probe.h>
+#include <headlight/inspect/detail/wording.h>
 
 #include <algorithm>
+#include <map>
 
 namespace headlight {
 namespace {
 
-using detail::attention_hook;
-
-Tensor first_row(const Tensor& x) { return slice(x, 0, 0, 1); }
+namespace why = detail::why;
+using detail::AttentionSite;
 
 // The batch, judged only on the token that follows each sequence.
-Batch with_answers(const Batch& batch, const Tensor& answers) {
-  const Tensor targets = full(batch.tokens.shape(), ignored_target, DType::i32);
-  select(targets, 1, targets.size(1) - 1).assign(answers);
-  return {batch.tokens, targets, targets};
+Batch with_answers(Batch batch, const std::vector<Token>& answers) {
+  const Index length = batch.tokens.size(1);
+  std::vector<Token> targets(batch.tokens.count(), ignored_target);
+  for (Index row = 0; row < batch.tokens.size(0); ++row) {
+    Index last = length - 1;
+    while (last > 0 && batch.padding.defined() && batch.padding.at({row, last}) == 0) --last;
+    targets[row * length + last] = answers[row];
+  }
+  batch.targets = batch.answers = tensor(batch.tokens.shape(), targets);
+  return batch;
 }
 
-Tensor likeliest_next(Transformer& model, const Tensor& tokens) {
-  const Index length = tokens.size(1);
-  return select(argmax(model.logits(slice(model.residual(tokens), 1, length - 1, length)), -1), 1, 0);
+Batch with_answer(const Batch& batch, Token answer) {
+  return with_answers(batch, std::vector<Token>(batch.tokens.size(0), answer));
 }
 
-std::vector<MeanAttribution> mean_attribution(Transformer& model, const std::vector<Batch>& batches) {
+std::vector<Token> likeliest_next(const ModelView& model, const Batch& batch) {
+  std::vector<Token> tokens;
+  detail::visit_target_logits(model, with_answer(batch, 0), [&](const detail::TargetLogits& some) {
+    for (const Token token : argmax(some.logits, -1).to_vector<Token>()) tokens.push_back(token);
+  });
+  return tokens;
+}
+
+std::vector<MeanAttribution> mean_attribution(const ModelView& model, const std::vector<Batch>& batches) {
   const auto answers = [](const Batch& batch) {
     return batch.answers.defined() ? batch.answers : batch.targets;
   };
@@ -37,7 +54,9 @@ std::vector<MeanAttribution> mean_attribution(Transformer& model, const std::vec
   std::vector<MeanAttribution> means;
   Work work("attributing the logits", std::ssize(batches));
   for (const Batch& batch : batches) {
-    const std::vector<Attribution> parts = attribute_logits(model, {batch.tokens, answers(batch)});
+    Batch judged = batch;
+    judged.targets = answers(batch);
+    const std::vector<Attribution> parts = attribute_logits(model, judged);
     means.resize(parts.size());
     for (std::size_t i = 0; i < parts.size(); ++i) {
       means[i].component = parts[i].component;
@@ -82,22 +101,22 @@ AnalysisParts either(AnalysisParts parts, const AnalysisParts& more) {
 
 class Analyzer {
  public:
-  Analyzer(Transformer& model, const AnalysisOptions& options)
+  Analyzer(const ModelView& model, const AnalysisOptions& options)
       : model_(model),
         options_(options),
         asked_(options.parts.value_or(AnalysisParts{})),
         parts_(either(options.parts.value_or(default_parts(model)), options.parts_if_cheap)),
-        standard_(repeat_probe(model.config(), options.probes)),
-        scored_(has_input() ? options.input : standard_),
+        standard_(detail::reads_any_tokens(model) ? repeat_probe(model.config(), options.probes) : Probe{}),
+        scored_(has_input() ? options.input : detail::default_probe(model, options.probes)),
         measured_(has_input() || options.validation.empty() ? scored_
                                                             : Probe{"validation data", options.validation}) {
-    if (options.focus) detail::check_head(model, *options.focus);
+    if (options.focus) detail::site_of(model, *options.focus);
     if ((options.answer || options.corrupted.defined()) && !has_input()) {
       throw InputError("an answer or a corrupted input needs an input of your own to go with");
     }
     if (options.answer) {
       detail::check_token(model.config(), *options.answer);
-      measured_.batches = {with_answers(measured_.batches.front(), full({}, *options.answer, DType::i32))};
+      measured_.batches = {with_answer(measured_.batches.front(), *options.answer)};
     }
   }
 
@@ -106,13 +125,15 @@ class Analyzer {
                .measured_on = measured_.name,
                .zero_ablation = options_.zero_ablation,
                .ablated = options_.ablate};
+    for (const AttentionSite& site : model_.sites())
+      result_.layers.push_back((site.z.empty() ? site.pattern : site.z).name());
     if (!options_.ablate.empty() && has_targets()) result_.unablated = evaluate(model_, measured_.batches);
     const Ablation ablation(model_, options_.ablate, options_.ablate.empty() ? HeadMeans{} : means());
 
     score();
     if (parts_.copying) add_copying();
     if (parts_.circuit) add_circuit();
-    if (parts_.composition && begin("composition")) result_.composition = composition_scores(model_);
+    if (parts_.composition) add_composition();
     measure();
     if (parts_.patching || parts_.paths) patch();
     result_.means = means_.value_or(HeadMeans{});
@@ -127,16 +148,47 @@ class Analyzer {
                        [](const Batch& b) { return b.targets.defined() && count_targets(b.targets) > 0; });
   }
 
-  // Announces a part, or notes why it is skipped.
-  bool begin(std::string_view part, bool possible = true, std::string_view reason = "") {
-    if (!possible) result_.skipped.push_back(fmt::format("No {}: {}.", part, reason));
-    if (possible && options_.on_progress) options_.on_progress(part);
-    return possible;
+  using Obstacle = std::function<std::string_view(const AttentionSite&)>;
+
+  void skip(std::string_view part, std::string_view reason, const std::vector<Index>& layers = {}) {
+    result_.skipped.push_back(detail::skipped_sentence(part, reason, layers));
   }
 
-  bool begin_if_cheap(std::string_view part, bool asked, double cost, std::string_view flag) {
-    return begin(part, asked || cost <= detail::unasked_budget,
-                 fmt::format("that takes long for this model; `headlight inspect {}` does it", flag));
+  // Announces a part, or notes the obstacle for which it is skipped.
+  bool begin(std::string_view part, std::string_view obstacle = "") {
+    if (!obstacle.empty()) {
+      skip(part, obstacle);
+    } else if (options_.on_progress) {
+      options_.on_progress(part);
+    }
+    return obstacle.empty();
+  }
+
+  // Notes the layers that do not allow a part, and tells whether any does.
+  bool some_layer_allows(std::string_view part, const Obstacle& obstacle) {
+    std::map<std::string_view, std::vector<Index>> left_out;
+    bool allowed = false;
+    for (Index layer = 0; layer < std::ssize(model_.sites()); ++layer) {
+      const AttentionSite& site = model_.sites()[layer];
+      if (site.heads == 0) continue;
+      const std::string_view reason = obstacle(site);
+      if (!reason.empty()) left_out[reason].push_back(layer);
+      allowed = allowed || reason.empty();
+    }
+    if (!allowed && left_out.size() <= 1) {
+      skip(part, left_out.empty() ? why::no_attention : left_out.begin()->first);
+      return false;
+    }
+    for (const auto& [reason, layers] : left_out) skip(part, reason, layers);
+    return allowed;
+  }
+
+  bool some_layer_has_z(std::string_view part) {
+    return some_layer_allows(part, [](const AttentionSite& site) { return site.z.empty() ? why::no_z : ""; });
+  }
+
+  bool begin_if_cheap(std::string_view part, bool asked, double cost, const std::string& key) {
+    return begin(part, asked || cost <= detail::unasked_budget ? "" : why::too_costly(key));
   }
 
   const HeadMeans& means() {
@@ -150,15 +202,16 @@ class Analyzer {
   }
 
   void score() {
-    begin("scores", !scored_.batches.empty(),
-          "the context or vocabulary is too small for the standard probe, so give an input of your own");
-    result_.heads = HeadScorer(model_.config(), scored_, options_.roles)(model_);
-    if (!options_.parsed.empty() && begin("syntax")) {
+    if (some_layer_allows("scores", [](auto& site) { return site.pattern.empty() ? why::no_pattern : ""; })) {
+      begin("scores", scored_.batches.empty() ? why::small_for_probe : "");
+      some_layer_allows("score but `uniform`", [](auto& site) { return site.cross ? why::cross : ""; });
+      result_.heads = HeadScorer(model_.config(), scored_, options_.roles)(model_);
+    }
+    if (!options_.parsed.empty() && !result_.heads.empty() &&
+        begin("syntax", detail::reads_any_tokens(model_) ? "" : why::needs_example)) {
       result_.relations = score_syntax(model_, options_.parsed, options_.min_pairs);
       add_syntactic_scores(result_.heads, result_.relations);
-      if (result_.relations.empty()) {
-        begin("syntactic scores", false, fmt::format("no relation has {} pairs", options_.min_pairs));
-      }
+      if (result_.relations.empty()) skip("syntactic scores", why::too_few_pairs(options_.min_pairs));
     }
     for (HeadScores& head : result_.heads) {
       const std::vector<std::string> roles = head.roles();
@@ -175,15 +228,26 @@ class Analyzer {
     const std::vector<HeadScores>& logged = options_.history.back().heads;
     for (const Score& score : logged.front().scores) {
       const std::vector<Head> holders = heads_with_role(logged, score.role);
-      if (holders.empty() || score.role == "syntactic" || result_.heads.front().find(score.role) != nullptr)
-        continue;
-      begin(
-          score.role + " score", false,
-          "only the program that defines that role can score it. The log gives it to " + to_string(holders));
+      const bool is_scored = result_.heads.front().find(score.role) != nullptr;
+      if (!holders.empty() && !is_scored && score.role != detail::syntactic_role().name)
+        skip(score.role + " score", why::only_logged(holders));
     }
   }
 
+  void add_composition() {
+    const auto obstacle = [](const AttentionSite& site) {
+      return site.attention == nullptr ? why::own_attention : site.cross ? why::cross : "";
+    };
+    const bool allowed = some_layer_allows("composition", obstacle) && begin("composition");
+    const Composition& composition = result_.composition.emplace(composition_scores(model_));
+    if (allowed && composition.pairs.empty()) skip("composition", why::one_layer);
+  }
+
   void add_copying() {
+    const auto obstacle = [&](const AttentionSite& site) {
+      return detail::token_weights_obstacle(model_, site);
+    };
+    if (!some_layer_allows("copying scores", obstacle)) return;
     begin("copying scores");
     for (const HeadValue& copying : copying_scores(model_)) {
       for (HeadScores& head : result_.heads) {
@@ -198,86 +262,94 @@ class Analyzer {
     const bool fits = std::any_of(standard_.batches.begin(), standard_.batches.end(), [](const Batch& batch) {
       return batch.tokens.size(1) >= 2 * least_period;
     });
-    if (!fits) {
-      begin("circuit", false, "the context or vocabulary is too small for repeats of four tokens");
-      return;
-    }
+    if (detail::layers_with(model_, &AttentionSite::pattern).empty())
+      return skip("circuit", all_heads(model_).empty() ? why::no_attention : why::no_pattern);
+    if (!fits)
+      return skip("circuit", detail::reads_any_tokens(model_) ? why::small_for_repeats : why::needs_example);
+
     const auto heads = has_input() ? HeadScorer(model_.config(), standard_)(model_) : result_.heads;
-    const double cost = detail::circuit_cost(model_.config(), heads, standard_);
-    if (begin_if_cheap("circuit", asked_.circuit, cost, "--circuit"))
-      result_.circuit = find_circuit(model_, heads, standard_, means());
+    if (!begin_if_cheap("circuit", asked_.circuit, detail::circuit_cost(model_, heads, standard_), "circuit"))
+      return;
+    result_.circuit = find_circuit(model_, heads, standard_, means());
+    const std::vector<Head> senders = all_heads(model_);
+    const auto is_cut_off = [&](Head receiver) {
+      return receiver.layer > senders.front().layer &&
+             std::ranges::none_of(senders, [&](Head sender) { return has_paths(model_, sender, receiver); });
+    };
+    if (std::ranges::any_of(heads_with_role(heads, "induction"), is_cut_off))
+      skip("links in the circuit", why::no_direct_paths);
   }
 
   // The parts that need targets.
   void measure() {
+    const std::vector<Batch>& batches = measured_.batches;
+    if (parts_.lens && begin("logit lens", detail::lens_obstacle(model_)))
+      result_.lens = logit_lens(model_, batches);
     const bool wanted =
         parts_.loss || parts_.effects || parts_.importance || parts_.attribution || result_.unablated;
-    if (parts_.lens && begin("logit lens")) result_.lens = logit_lens(model_, measured_.batches);
-    if (!wanted || !begin("loss", has_targets(), "the input has no token to predict")) return;
+    if (!wanted || !begin("loss", has_targets() ? "" : why::no_targets)) return;
 
-    const std::vector<Batch>& batches = measured_.batches;
     result_.evaluation = evaluate(model_, batches);
-    if (parts_.effects && begin_if_cheap("effects of ablation", asked_.effects,
-                                         detail::effects_cost(model_.config(), batches), "--effects")) {
+    if (parts_.effects && some_layer_has_z("effects of ablation") &&
+        begin_if_cheap("effects of ablation", asked_.effects, detail::effects_cost(model_, batches),
+                       "effects")) {
       result_.effects = ablate_each_head(model_, batches, means());
     }
-    if (parts_.importance && begin("importance")) result_.importance = head_importance(model_, batches);
-    if (parts_.attribution && begin("logit attribution", detail::has_additive_residual(model_),
-                                    "the outputs of post-norm blocks do not add up")) {
+    if (parts_.importance && some_layer_has_z("importance") && begin("importance"))
+      result_.importance = head_importance(model_, batches);
+    if (parts_.attribution && begin("logit attribution", detail::attribution_obstacle(model_)))
       result_.attribution = mean_attribution(model_, batches);
-    }
   }
 
   // The clean batch and the corrupted tokens.
   std::pair<Batch, Tensor> patching_inputs() const {
     if (options_.corrupted.defined()) {
       const Batch& clean = measured_.batches.front();
-      return {options_.answer ? clean : with_answers(clean, likeliest_next(model_, clean.tokens)),
+      return {options_.answer ? clean : with_answers(clean, likeliest_next(model_, clean)),
               options_.corrupted};
     }
-    const Tensor clean = standard_.batches.front().tokens;
     const Batch corrupted = corrupted_probe(model_.config(), options_.probes).batches.front();
-    if (!detail::is_large(model_.config())) return {{clean, corrupted.targets}, corrupted.tokens};
-    return {{first_row(clean), first_row(corrupted.targets)}, first_row(corrupted.tokens)};
+    const Index rows = detail::is_large(model_) ? 1 : corrupted.tokens.size(0);
+    return {slice_rows({standard_.batches.front().tokens, corrupted.targets}, 0, rows),
+            slice(corrupted.tokens, 0, 0, rows)};
   }
 
   void patch() {
-    if (!options_.corrupted.defined() && (has_input() || standard_.batches.empty())) {
-      begin("patching", false, "it needs a corrupted input of the same length");
-      return;
-    }
+    if (!options_.corrupted.defined() && (has_input() || standard_.batches.empty()))
+      return skip("patching", why::no_corrupted);
     const auto [clean, corrupted] = patching_inputs();
     Patcher patcher(model_, clean, corrupted);
-    if (!begin("patching", patcher.has_gap(), "the clean and the corrupted input have the same loss")) return;
+    if (!begin("patching", patcher.has_gap() ? "" : why::no_gap)) return;
 
     Patching& patching = result_.patching.emplace();
-    patching.tokens = first_row(clean.tokens).to_vector<Token>();
+    patching.tokens = select(clean.tokens, 0, 0).to_vector<Token>();
     patching.clean_loss = patcher.clean_loss();
     patching.corrupted_loss = patcher.corrupted_loss();
-    patch_heads(patcher, patching);
-    if (parts_.patching) patch_layers(patcher, patching);
+    if (some_layer_has_z("patching by head")) patch_heads(patcher, patching);
+    if (parts_.patching) patch_blocks(patcher, patching);
     if (parts_.paths) patch_paths(patcher, patching);
   }
 
   void patch_heads(Patcher& patcher, Patching& patching) {
-    const std::vector<Head> heads = all_heads(model_);
+    const std::vector<Head> heads = detail::heads_with(model_, &AttentionSite::z);
     Work work("patching each head", std::ssize(heads));
     for (const Head head : heads) {
-      const Site site{attention_hook(head.layer, "z"), head.head};
-      if (!model_.has_hook(site.hook)) continue;
+      const AttentionSite& layer = model_.sites()[head.layer];
+      const Site site{.hook = layer.z.hook, .head = head.head, .visit = layer.z.visit};
       patching.heads.push_back({head, patcher.recovery({site})});
-      if (parts_.patching && head == options_.focus)
+      if (parts_.patching && head == options_.focus && !layer.cross)
         patching.focus_positions = patch_positions(patcher, site, std::ssize(patching.tokens));
       work.advance();
     }
   }
 
-  void patch_layers(Patcher& patcher, Patching& patching) {
-    Work work("patching each layer's positions", model_.config().layers);
-    for (Index layer = 0; layer < model_.config().layers; ++layer) {
-      const Site site{detail::block_hook(layer, "resid_pre")};
-      if (model_.has_hook(site.hook))
-        patching.positions.push_back(patch_positions(patcher, site, std::ssize(patching.tokens)));
+  void patch_blocks(Patcher& patcher, Patching& patching) {
+    const std::vector<ModelView::Point>& inputs = model_.structure().block_inputs;
+    if (inputs.empty()) return skip("patching by position", why::no_stream);
+    Work work("patching each layer's positions", std::ssize(inputs));
+    for (const ModelView::Point& input : inputs) {
+      patching.positions.push_back(
+          patch_positions(patcher, {.hook = input.hook, .visit = input.visit}, std::ssize(patching.tokens)));
       work.advance();
     }
   }
@@ -296,11 +368,10 @@ class Analyzer {
         }
       }
     }
-    if (patching.paths.empty())
-      begin("path patching", false, "no direct path leads into the heads in question");
+    if (patching.paths.empty()) skip("path patching", why::no_paths);
   }
 
-  Transformer& model_;
+  const ModelView& model_;
   const AnalysisOptions& options_;
   AnalysisParts asked_;
   AnalysisParts parts_;  // those, and the ones to do if they are cheap
@@ -313,12 +384,12 @@ class Analyzer {
 
 }  // namespace
 
-AnalysisParts default_parts(const Transformer& model) {
-  const bool small = !detail::is_large(model.config());
+AnalysisParts default_parts(const ModelView& model) {
+  const bool small = !detail::is_large(model);
   return {.copying = true, .loss = small, .circuit = small, .effects = small};
 }
 
-Analysis analyze(Transformer& model, const AnalysisOptions& options) {
+Analysis analyze(const ModelView& model, const AnalysisOptions& options) {
   const detail::Inspecting inspecting(model);
   return Analyzer(model, options).run();
 }

@@ -25,7 +25,7 @@ struct AnalysisParts {
 
 // What is worth trying unasked: copying, loss, circuit and effects for a model of up to 20M parameters, and
 // copying alone for a larger one.
-AnalysisParts default_parts(const Transformer& model);
+AnalysisParts default_parts(const ModelView& model);
 
 struct AnalysisOptions {
   std::optional<AnalysisParts> parts;  // done whatever they cost; if unset, default_parts() are done if cheap
@@ -69,12 +69,13 @@ struct Patching {
   double clean_loss = 0;
   double corrupted_loss = 0;
   std::vector<HeadValue> heads;                // the recovery from each head's z
-  std::vector<std::vector<double>> positions;  // [layer][position], from the residual stream before the layer
+  std::vector<std::vector<double>> positions;  // [block][position], from the residual stream before the block
   std::vector<double> focus_positions;         // from the focus head's z at each position
   std::vector<PathRecovery> paths;
 };
 
-// A part that was not asked for, or that the model or input does not allow, is empty.
+// A part that was not asked for is empty. So is one that the model or input does not allow, which `skipped`
+// names.
 struct Analysis {
   std::string probe;        // the name of what the heads were scored on
   std::string measured_on;  // and of what the losses, effects, importance, attribution and lens come from
@@ -98,8 +99,9 @@ struct Analysis {
   std::optional<Patching> patching;
 
   std::vector<std::string> skipped;  // a sentence for each part that could not be done or cost too much
+  std::vector<std::string> layers;  // the hook point behind each layer's number, such as "loop.attn.hook_z@1"
 };
 
-Analysis analyze(Transformer& model, const AnalysisOptions& options = {});
+Analysis analyze(const ModelView& model, const AnalysisOptions& options = {});
 
 }  // namespace headlight

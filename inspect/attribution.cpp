@@ -1,15 +1,18 @@
 #include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/attribution.h>
-#include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/detail/inspecting.h>
+#include <headlight/inspect/detail/obstacles.h>
+#include <headlight/inspect/detail/passes.h>
 #include <headlight/inspect/evaluate.h>
+#include <headlight/nn/attention.h>
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace headlight {
 namespace {
-
-using detail::block_hook;
 
 Tensor centered_if(bool centers, const Tensor& x) { return centers ? x - mean(x, -1, true) : x; }
 
@@ -17,29 +20,24 @@ Tensor centered_if(bool centers, const Tensor& x) { return centers ? x - mean(x,
 // as it passes, and the scale is applied at the end.
 class Attributor {
  public:
-  Attributor(Transformer& model, const Tensor& targets) : model_(model), norm_(model.final_norm()) {
+  Attributor(const ModelView& model, const Tensor& targets) : model_(model), norm_(model.parts().final_norm) {
+    if (norm_ != nullptr && !norm_->normalizes()) norm_ = nullptr;
+    const Tensor& matrix = model.parts().output_matrix;
     const Tensor counted = not_equal(targets, ignored_target);
-    const Tensor rows = embedding(model.output_matrix(), targets * counted);
-    outputs_ = where(unsqueeze(unsqueeze(counted, 2), 3),
-                     stack({rows, rows - mean(model.output_matrix(), 0)}, 2), 0.0);
-    directions_ = transpose(centered_if(norm_.centers, outputs_ * norm_.weight));
+    const Tensor rows = embedding(matrix, targets * counted);
+    outputs_ = where(unsqueeze(unsqueeze(counted, 2), 3), stack({rows, rows - mean(matrix, 0)}, 2), 0.0);
+    directions_ =
+        transpose(norm_ != nullptr ? centered_if(norm_->centers, outputs_ * norm_->weight) : outputs_);
   }
 
-  std::vector<Attribution> run(const Tensor& tokens) {
-    watch("hook_embed", "embed");
-    watch("hook_pos_embed", "pos_embed");
-    const bool standard_blocks = model_.config().block.empty();
-    for (Index layer = 0; standard_blocks && layer < model_.config().layers; ++layer) {
-      watch_attention(layer);
-      watch(block_hook(layer, "mlp_out"), fmt::format("{}.mlp", layer));
-    }
-    const Tensor residual = model_.residual(tokens);
-    if (!standard_blocks) add_remainder("blocks", project(residual), 0);
-
-    const Tensor centered = centered_if(norm_.centers, residual);
-    const Tensor scale = sqrt(mean(centered * centered, -1, true) + norm_.epsilon);
-    for (Share& share : shares_) share.value = share.value / scale;
-    if (norm_.bias.defined()) shares_.push_back({"final_bias", std::nullopt, sum(outputs_ * norm_.bias, -1)});
+  std::vector<Attribution> run(const Batch& batch) {
+    const detail::Structure& structure = model_.structure();
+    for (const detail::StreamWriter& writer : structure.writers) watch(writer);
+    const Tensor residual = structure.itemized
+                                ? detail::record_hook(model_, batch, structure.block_outputs.back())
+                                : detail::residual_of(model_, batch);
+    if (!structure.itemized) add_remainder("blocks", project(residual), 0);
+    if (norm_ != nullptr) apply_norm(*norm_, residual);
 
     std::vector<Attribution> attributions;
     attributions.reserve(shares_.size());
@@ -61,29 +59,40 @@ class Attributor {
     return select(matmul(unsqueeze(written, -2), directions_), 2, 0);
   }
 
-  void watch(const std::string& hook, const std::string& component) {
-    if (!model_.has_hook(hook)) return;
-    hooks_.push_back(model_.observe(hook, [this, component](const Tensor& written) {
-      shares_.push_back({component, std::nullopt, project(written)});
-    }));
+  void apply_norm(const Norm& norm, const Tensor& residual) {
+    const Tensor centered = centered_if(norm.centers, residual);
+    const Tensor scale = sqrt(mean(centered * centered, -1, true) + norm.epsilon);
+    for (Share& share : shares_) share.value = share.value / scale;
+    if (norm.bias.defined()) shares_.push_back({"final_bias", std::nullopt, sum(outputs_ * norm.bias, -1)});
   }
 
-  void watch_attention(Index layer) {
-    const std::string result = detail::attention_hook(layer, "result");
-    if (!model_.has_hook(result)) return watch(block_hook(layer, "attn_out"), fmt::format("{}.attn", layer));
+  void watch(const detail::StreamWriter& writer) {
+    if (!writer.result.empty()) return watch_heads(writer);
+    hooks_.push_back(
+        model_.observe(writer.point, [this, component = writer.component](const Tensor& written) {
+          shares_.push_back({component, std::nullopt, project(written)});
+        }));
+  }
 
-    hooks_.push_back(model_.observe(result, [this, layer](const Tensor& written) {
-      const Tensor values = matmul(written, directions_);  // [batch, position, head, 2]
+  void watch_heads(const detail::StreamWriter& writer) {
+    const auto& sites = model_.sites();
+    const Index layer =
+        std::ranges::find(sites, writer.result, &detail::AttentionSite::result) - sites.begin();
+    const int head_axis = model_.module().hook_point(writer.result.hook).axes().head;
+    hooks_.push_back(model_.observe(writer.result, [this, layer, head_axis](const Tensor& written) {
+      const Tensor values =
+          matmul(transpose(written, 2, head_axis), directions_);  // [batch, position, head, 2]
       first_head_ = shares_.size();
       for (Index index = 0; index < values.size(2); ++index) {
         const Head head{layer, index};
         shares_.push_back({to_string(head), head, select(values, 2, index)});
       }
     }));
-    if (!model_.config().attention_bias && model_.config().attention.empty()) return;
-    hooks_.push_back(model_.observe(block_hook(layer, "attn_out"), [this, layer](const Tensor& written) {
-      add_remainder(fmt::format("{}.attn_bias", layer), project(written), first_head_);
-    }));
+    if (model_.structure().stock_attention && !sites[layer].attention->out.bias.defined()) return;
+    hooks_.push_back(
+        model_.observe(writer.point, [this, component = writer.component](const Tensor& written) {
+          add_remainder(component + "_bias", project(written), first_head_);
+        }));
   }
 
   // What is left of `total` after the shares from `first` on.
@@ -92,18 +101,18 @@ class Attributor {
     shares_.push_back({std::move(component), std::nullopt, total});
   }
 
-  Transformer& model_;
-  const Norm& norm_;
-  Tensor outputs_;  // [batch, position, 2, d_model]: the target's output vector, and that less the mean one
+  const ModelView& model_;
+  const Norm* norm_;  // null if there is none
+  Tensor outputs_;    // [batch, position, 2, d_model]: the target's output vector, and that less the mean one
   Tensor directions_;  // [batch, position, d_model, 2]: the same, back through the final norm
   std::vector<Share> shares_;
   std::size_t first_head_ = 0;  // of the current layer, in shares_
   std::vector<Hook> hooks_;
 };
 
-void read_top_tokens(Transformer& model, const Tensor& sequence, LensLayer& layer) {
+void read_top_tokens(const ModelView& model, const Tensor& sequence, LensLayer& layer) {
   detail::in_logit_chunks(model, sequence.size(1), [&](Index begin, Index end) {
-    const Tensor probabilities = softmax(model.logits(slice(sequence, 1, begin, end)));
+    const Tensor probabilities = softmax(detail::read_out(model, slice(sequence, 1, begin, end)));
     for (const Token token : argmax(probabilities, -1).to_vector<Token>()) layer.top_tokens.push_back(token);
     for (const double top : max(probabilities, -1).to_vector<double>())
       layer.top_probabilities.push_back(top);
@@ -112,37 +121,40 @@ void read_top_tokens(Transformer& model, const Tensor& sequence, LensLayer& laye
 
 }  // namespace
 
-std::vector<Attribution> attribute_logits(Transformer& model, const Batch& batch) {
-  if (!detail::has_additive_residual(model)) {
-    throw InputError(
-        "logit attribution needs blocks that only add to the residual stream, not post-norm ones");
-  }
+std::vector<Attribution> attribute_logits(const ModelView& model, const Batch& batch) {
+  if (const std::string_view obstacle = detail::attribution_obstacle(model); !obstacle.empty())
+    throw InputError(fmt::format("logit attribution cannot be done: {}", obstacle));
   if (!batch.targets.defined() || batch.targets.shape() != batch.tokens.shape()) {
     throw InputError("logit attribution needs targets that are shaped like the tokens");
   }
   const detail::Inspecting inspecting(model);
-  return Attributor(model, batch.targets).run(batch.tokens);
+  return Attributor(model, batch.targets).run(batch);
 }
 
-std::vector<LensLayer> logit_lens(Transformer& model, const std::vector<Batch>& batches) {
+std::vector<LensLayer> logit_lens(const ModelView& model, const std::vector<Batch>& batches) {
   const detail::Inspecting inspecting(model);
-  std::vector<LensLayer> layers = {{block_hook(0, "resid_pre")}};
-  for (Index layer = 0; layer < model.config().layers; ++layer)
-    layers.push_back({block_hook(layer, "resid_post")});
-  std::erase_if(layers, [&](const LensLayer& layer) { return !model.has_hook(layer.hook); });
+  const detail::Structure& structure = model.structure();
+  std::vector<ModelView::Point> points = structure.block_outputs;
+  if (!structure.block_inputs.empty()) points.insert(points.begin(), structure.block_inputs.front());
+  if (points.empty()) return {};
+  if (const std::string_view obstacle = detail::lens_obstacle(model); !obstacle.empty())
+    throw InputError(fmt::format("the logit lens cannot be used: {}", obstacle));
+  std::vector<LensLayer> layers;
+  layers.reserve(points.size());
+  for (const ModelView::Point& point : points) layers.push_back({point.name()});
 
   std::vector evaluators(layers.size(), Evaluator(model));
   Work work("the logit lens", std::ssize(batches) * std::ssize(layers));
   for (const Batch& batch : batches) {
     std::vector<Hook> hooks;
     for (std::size_t i = 0; i < layers.size(); ++i) {
-      hooks.push_back(model.observe(layers[i].hook, [&, i](const Tensor& residual) {
+      hooks.push_back(model.observe(points[i], [&, i](const Tensor& residual) {
         evaluators[i].add(batch, residual);
         if (layers[i].top_tokens.empty()) read_top_tokens(model, slice(residual, 0, 0, 1), layers[i]);
         work.advance();
       }));
     }
-    model.residual(batch.tokens);
+    detail::run_for_hooks(model, batch);
   }
   for (std::size_t i = 0; i < layers.size(); ++i) {
     const Evaluation result = evaluators[i].result();

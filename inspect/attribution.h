@@ -16,19 +16,21 @@ struct Attribution {
   Tensor centered;           // and these to that logit less the mean logit, which is what the softmax sees
 };
 
-// Direct logit attribution. An attention layer with no hook_result is one component, "0.attn", and blocks of
-// your own are together "blocks". Throws for post-norm blocks, whose outputs do not add up.
-std::vector<Attribution> attribute_logits(Transformer& model, const Batch& batch);
+// Direct logit attribution. An attention layer with no hook_result is one component, "0.attn", and a
+// Transformer's blocks that hide what they write are together "blocks". Throws unless the shares would add
+// up, as those of post-norm blocks do not.
+std::vector<Attribution> attribute_logits(const ModelView& model, const Batch& batch);
 
 // What the model would predict if it stopped here.
 struct LensLayer {
-  std::string hook;  // blocks.0.hook_resid_pre, then each blocks.L.hook_resid_post
+  std::string hook;  // the first hook_resid_pre, then each hook_resid_post
   double loss = 0;
   double accuracy = 0;
   std::vector<Token> top_tokens;  // at each position of the first sequence
   std::vector<double> top_probabilities;
 };
 
-std::vector<LensLayer> logit_lens(Transformer& model, const std::vector<Batch>& batches);
+// It needs the view's readout.
+std::vector<LensLayer> logit_lens(const ModelView& model, const std::vector<Batch>& batches);
 
 }  // namespace headlight

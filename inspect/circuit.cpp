@@ -1,11 +1,12 @@
 #include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/circuit.h>
+#include <headlight/inspect/detail/inspecting.h>
+#include <headlight/inspect/detail/passes.h>
 #include <headlight/inspect/detail/paths.h>
-#include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/detail/scoring_plan.h>
+#include <headlight/inspect/detail/wording.h>
 #include <headlight/inspect/weights.h>
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -20,12 +21,12 @@ constexpr double least_effect = 0.1;
 // Tests the direct paths from the feeders into one layer's induction heads.
 class LinkFinder {
  public:
-  LinkFinder(Transformer& model, const Tensor& tokens, const std::vector<Head>& feeders,
+  LinkFinder(const ModelView& model, const Batch& batch, const std::vector<Head>& feeders,
              const HeadMeans& means)
-      : model_(model), tokens_(tokens), feeders_(feeders) {
+      : model_(model), batch_(batch), feeders_(feeders) {
     Work work("recording the circuit's feeders", std::ssize(feeders));
     for (const Head feeder : feeders) {
-      const Tensor z = detail::record_hook(model, tokens, detail::attention_hook(feeder.layer, "z"));
+      const Tensor z = detail::record_hook(model, batch, model.sites()[feeder.layer].z);
       cuts_.push_back(
           detail::head_output(model, feeder, means.layers.empty() ? -z : means.layers[feeder.layer] - z));
       work.advance();
@@ -40,15 +41,16 @@ class LinkFinder {
     }
     if (senders.empty()) return;
 
-    const Tensor residual = detail::record_hook(model_, tokens_, detail::block_hook(layer, "resid_pre"));
+    const Tensor residual = detail::record_hook(model_, batch_, model_.sites()[layer].residual);
     const Tensor no_cut = zeros({}, residual.dtype());
     Tensor every_cut = no_cut;
     for (const std::size_t sender : senders) every_cut = every_cut + cuts_[sender];
 
     for (const HeadInput input : {HeadInput::key, HeadInput::query}) {
       const auto scores = [&](const Tensor& cut) {
-        return score_patterns(detail::run_with_changed_input(model_, layer, residual, cut, input, "pattern"),
-                              tokens_, {}, model_.config().causal);
+        const Tensor patterns = detail::run_with_changed_input(model_, batch_, layer, residual, cut, input,
+                                                               &ModelView::AttentionSite::pattern);
+        return detail::score_layer(patterns, batch_, {}, detail::reach_of(model_.sites()[layer]));
       };
       const auto whole = scores(no_cut);
       const auto none = scores(every_cut);
@@ -67,22 +69,23 @@ class LinkFinder {
   }
 
  private:
-  Transformer& model_;
-  Tensor tokens_;
+  const ModelView& model_;
+  Batch batch_;
   std::vector<Head> feeders_;
   std::vector<Tensor> cuts_;  // for each feeder, what to add to the residual stream to ablate it
 };
 
-std::vector<CircuitLink> find_links(Transformer& model, const std::vector<HeadScores>& heads,
-                                    const std::vector<Head>& receivers, const Tensor& tokens,
+std::vector<CircuitLink> find_links(const ModelView& model, const std::vector<HeadScores>& heads,
+                                    const std::vector<Head>& receivers, const Batch& batch,
                                     const HeadMeans& means) {
   std::vector<Head> feeders;
   for (const HeadScores& head : heads) {
     const bool feeds = std::any_of(feeder_roles.begin(), feeder_roles.end(),
                                    [&](const char* role) { return head.has_role(role); });
-    if (feeds && model.attention(head.head.layer) != nullptr) feeders.push_back(head.head);
+    const auto leads_to = [&](Head receiver) { return has_paths(model, head.head, receiver); };
+    if (feeds && std::ranges::any_of(receivers, leads_to)) feeders.push_back(head.head);
   }
-  LinkFinder finder(model, tokens, feeders, means);
+  LinkFinder finder(model, batch, feeders, means);
   std::map<Index, std::vector<Head>> by_layer;
   for (const Head receiver : receivers) by_layer[receiver.layer].push_back(receiver);
   std::vector<CircuitLink> links;
@@ -94,7 +97,7 @@ std::vector<CircuitLink> find_links(Transformer& model, const std::vector<HeadSc
   return links;
 }
 
-void add_composition(const Transformer& model, Circuit& circuit) {
+void add_composition(const ModelView& model, Circuit& circuit) {
   const Composition composition = composition_scores(model);
   circuit.composition_baseline = composition.baseline;
   for (const CompositionScore& pair : composition.pairs) {
@@ -105,69 +108,23 @@ void add_composition(const Transformer& model, Circuit& circuit) {
   }
 }
 
-// "0.2 (shift) feeds 1.0 and 1.3 (induction) through their keys", and likewise for each role and input.
-std::string describe_links(const Circuit& circuit) {
-  std::string text;
-  std::set<Head> last_receivers;
-  for (const CircuitStage& stage : circuit.stages) {
-    for (const HeadInput input : {HeadInput::key, HeadInput::query}) {
-      std::set<Head> from, to;
-      for (const CircuitLink& link : circuit.links) {
-        if (link.input != input || std::count(stage.heads.begin(), stage.heads.end(), link.from) == 0)
-          continue;
-        from.insert(link.from);
-        to.insert(link.to);
-      }
-      if (from.empty()) continue;
-      const bool one = to.size() == 1;
-      const std::string receivers = to == last_receivers ? (one ? "it" : "them")
-                                                         : to_string(std::vector(to.begin(), to.end())) +
-                                                               (text.empty() ? " (induction)" : "");
-      text += fmt::format("{}{} ({}) {} {} through {} {}", text.empty() ? "" : ", and ",
-                          to_string(std::vector(from.begin(), from.end())), stage.role,
-                          from.size() == 1 ? "feeds" : "feed", receivers, one ? "its" : "their",
-                          input == HeadInput::key ? "keys" : "queries");
-      last_receivers = to;
-    }
-  }
-  return text;
-}
-
-std::string describe(const Circuit& circuit) {
-  std::string text = describe_links(circuit);
-  const CircuitStage& first = circuit.stages.front();
-  if (text.empty()) {
-    text = fmt::format("{} {}, with no direct path found from a shift head", to_string(first.heads),
-                       first.heads.size() == 1 ? "is an induction head" : "are induction heads");
-  }
-  constexpr std::size_t most_named = 3;
-  const bool falls = first.accuracy_without < circuit.accuracy - 0.01;
-  return fmt::format(
-      "{}; without {}, accuracy {} from {:.2f} to {:.2f}", text,
-      first.heads.size() <= most_named ? to_string(first.heads) : "these " + first.role + " heads",
-      falls ? "falls" : "goes", circuit.accuracy, first.accuracy_without);
-}
-
 }  // namespace
 
-Circuit find_circuit(Transformer& model, const std::vector<HeadScores>& heads, const Probe& probe,
+Circuit find_circuit(const ModelView& model, const std::vector<HeadScores>& heads, const Probe& probe,
                      const HeadMeans& means) {
   const detail::Inspecting inspecting(model);
   const Evaluation whole = evaluate(model, probe.batches);
   Circuit circuit{.loss = whole.loss, .accuracy = whole.accuracy};
 
   const std::vector<Head> induction = heads_with_role(heads, "induction");
-  if (induction.empty() || probe.batches.empty()) {
-    circuit.sentence = "No head is an induction head, so there is no induction circuit";
-    return circuit;
-  }
-  for (const Head head : induction) {
-    if (model.has_hook(detail::attention_hook(head.layer, "z"))) continue;
-    circuit.sentence = "The induction heads have no hook_z, so their circuit cannot be tested";
+  const bool found = !induction.empty() && !probe.batches.empty();
+  if (!found ||
+      std::ranges::any_of(induction, [&](Head head) { return detail::site_of(model, head).z.empty(); })) {
+    circuit.sentence = detail::circuit_sentence(circuit, found);
     return circuit;
   }
 
-  circuit.links = find_links(model, heads, induction, probe.batches.front().tokens, means);
+  circuit.links = find_links(model, heads, induction, probe.batches.front(), means);
   if (!circuit.links.empty()) add_composition(model, circuit);
   std::set<Head> staged;
   for (const char* role : feeder_roles) {
@@ -188,7 +145,7 @@ Circuit find_circuit(Transformer& model, const std::vector<HeadScores>& heads, c
     stage.loss_without = result.loss;
     stage.accuracy_without = result.accuracy;
   }
-  circuit.sentence = describe(circuit);
+  circuit.sentence = detail::circuit_sentence(circuit, true);
   return circuit;
 }
 

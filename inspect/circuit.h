@@ -37,7 +37,7 @@ struct Circuit {
 // Cuts the direct paths from the shift, duplicate and current heads into each induction head's queries and
 // keys, and keeps those that its induction score depends on. The probe needs repeats and targets, as
 // repeat_probe() has.
-Circuit find_circuit(Transformer& model, const std::vector<HeadScores>& heads, const Probe& probe,
+Circuit find_circuit(const ModelView& model, const std::vector<HeadScores>& heads, const Probe& probe,
                      const HeadMeans& means = {});
 
 }  // namespace headlight

@@ -1,6 +1,7 @@
 #include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
-#include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/detail/inspecting.h>
+#include <headlight/inspect/detail/passes.h>
 #include <headlight/inspect/evaluate.h>
 
 #include <fmt/format.h>
@@ -25,43 +26,41 @@ std::optional<double> in_context_score(const std::vector<std::optional<double>>&
 
 }  // namespace
 
-void Evaluator::add(const Batch& batch) {
-  const detail::Inspecting inspecting(model_);
-  add(batch, model_.residual(batch.tokens));
-}
+void Evaluator::add(const Batch& batch) { tally(batch, {}); }
 
-void Evaluator::add(const Batch& batch, const Tensor& residual) {
-  const detail::Inspecting inspecting(model_);
-  const detail::TargetRows counted(batch.targets);
+void Evaluator::add(const Batch& batch, const Tensor& residual) { tally(batch, residual); }
+
+void Evaluator::tally(const Batch& batch, const Tensor& residual) {
+  if (!batch.targets.defined()) throw InputError("this analysis needs a batch with targets");
   const Tensor& answer_tensor = batch.answers.defined() ? batch.answers : batch.targets;
-  const Shape shape = residual.shape().without(-1);
-  if (batch.targets.shape() != shape || answer_tensor.shape() != shape) {
-    throw InputError(fmt::format("evaluate: the tokens are {}, but the targets {} and the answers {}",
-                                 to_string(shape), to_string(batch.targets.shape()),
-                                 to_string(answer_tensor.shape())));
+  if (batch.targets.rank() != 2 || answer_tensor.shape() != batch.targets.shape()) {
+    throw InputError(
+        fmt::format("evaluate: the targets and the answers must both be [batch, position], not {} and {}",
+                    to_string(batch.targets.shape()), to_string(answer_tensor.shape())));
   }
-  const Index length = shape[1];
+  const Index length = batch.targets.size(1);
   if (length > std::ssize(loss_by_position_)) {
     loss_by_position_.resize(length);
     targets_by_position_.resize(length);
   }
-  if (counted.rows.empty()) return;
-
   const auto answers = answer_tensor.to_vector<Token>();
-  const Tensor picked = counted.pick(residual);
-  detail::in_logit_chunks(model_, picked.size(1), [&](Index begin, Index end) {
-    const Tensor logits = model_.logits(slice(picked, 1, begin, end));
-    const auto losses =
-        cross_entropy_per_target(logits, slice(counted.targets, 1, begin, end)).to_vector<double>();
-    const auto predictions = argmax(logits, -1).to_vector<Token>();
-    for (Index i = 0; i < end - begin; ++i) {
-      const Index row = counted.rows[begin + i];
-      loss_by_position_[row % length] += losses[i];
-      ++targets_by_position_[row % length];
-      answers_ += answers[row] != ignored_target ? 1 : 0;
-      correct_ += answers[row] == predictions[i] ? 1 : 0;
+  const auto count = [&](const detail::TargetLogits& some) {
+    const auto losses = cross_entropy_per_target(some.logits, some.targets).to_vector<double>();
+    const auto predictions = argmax(some.logits, -1).to_vector<Token>();
+    for (std::size_t i = 0; i < some.places.size(); ++i) {
+      const Index place = some.places[i];
+      loss_by_position_[place % length] += losses[i];
+      ++targets_by_position_[place % length];
+      answers_ += answers[place] != ignored_target ? 1 : 0;
+      correct_ += answers[place] == predictions[i] ? 1 : 0;
     }
-  });
+  };
+  const detail::Inspecting inspecting(model_);
+  if (residual.defined()) {
+    detail::visit_target_logits(model_, batch, residual, count);
+  } else if (count_targets(batch.targets) > 0) {
+    detail::visit_target_logits(model_, batch, count);
+  }
 }
 
 Evaluation Evaluator::result() const {
@@ -79,7 +78,8 @@ Evaluation Evaluator::result() const {
   return result;
 }
 
-Evaluation evaluate(Transformer& model, const std::vector<Batch>& batches) {
+Evaluation evaluate(const ModelView& model, const std::vector<Batch>& batches) {
+  const detail::Inspecting inspecting(model);
   Evaluator evaluator(model);
   Work work("evaluating", std::ssize(batches));
   for (const Batch& batch : batches) {
@@ -89,9 +89,10 @@ Evaluation evaluate(Transformer& model, const std::vector<Batch>& batches) {
   return evaluator.result();
 }
 
-Evaluation evaluate(Transformer& model, const Task& task) {
+Evaluation evaluate(const ModelView& model, const Task& task) {
   constexpr Index tokens_per_batch = 1024;
   const Index rows = std::max<Index>(tokens_per_batch / task.info().context, 1);
+  const detail::Inspecting inspecting(model);
   Evaluator evaluator(model);
   Work work("evaluating", task.info().validation_rows);
   for (Index first = 0; first < task.info().validation_rows; first += rows) {

@@ -1,7 +1,9 @@
-// Loss and accuracy. Logits are made a few rows at a time, so a large vocabulary costs little memory.
+// Loss and accuracy. Logits are made a few positions at a time, or a few rows if the view has no `residual`,
+// so a large vocabulary costs little memory.
 #pragma once
 
 #include <headlight/data/task.h>
+#include <headlight/inspect/view.h>
 #include <headlight/nn/transformer.h>
 
 #include <optional>
@@ -24,20 +26,22 @@ struct Evaluation {
 // evaluation mode with no tape, and puts the mode back.
 class Evaluator {
  public:
-  explicit Evaluator(Transformer& model) : model_(model) {}
+  explicit Evaluator(ModelView model) : model_(std::move(model)) {}
   void add(const Batch& batch);
   void add(const Batch& batch, const Tensor& residual);  // predicts from this residual stream instead
   Evaluation result() const;
 
  private:
-  Transformer& model_;
+  void tally(const Batch& batch, const Tensor& residual);  // which may be undefined
+
+  ModelView model_;
   std::vector<double> loss_by_position_;
   std::vector<Index> targets_by_position_;
   Index answers_ = 0;
   Index correct_ = 0;
 };
 
-Evaluation evaluate(Transformer& model, const std::vector<Batch>& batches);
-Evaluation evaluate(Transformer& model, const Task& task);  // its whole validation set
+Evaluation evaluate(const ModelView& model, const std::vector<Batch>& batches);
+Evaluation evaluate(const ModelView& model, const Task& task);  // its whole validation set
 
 }  // namespace headlight

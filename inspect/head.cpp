@@ -1,7 +1,6 @@
-#include <headlight/data/detail/letter_case.h>
 #include <headlight/data/text.h>
-#include <headlight/inspect/detail/support.h>
-#include <headlight/inspect/detail/typed_list.h>
+#include <headlight/data/typed_text.h>
+#include <headlight/inspect/detail/sites.h>
 #include <headlight/inspect/head.h>
 
 #include <fmt/format.h>
@@ -13,7 +12,7 @@ namespace {
 
 // "0.1" for L0H1 or L0.H1. Lists that were joined leave brackets and quotes at an item's ends.
 std::string numbered_name(std::string_view item) {
-  std::string name = detail::fold_case(item);
+  std::string name = fold_case(item);
   name.erase(0, name.find_first_not_of("['\""));
   name.erase(name.find_last_not_of("]'\"") + 1);
   const std::size_t h = name.find('h');
@@ -34,19 +33,18 @@ std::string to_string(const std::vector<Head>& heads) {
   return text;
 }
 
-std::vector<Head> all_heads(const Transformer& model) {
+std::vector<Head> all_heads(const ModelView& model) {
   std::vector<Head> heads;
-  for (Index layer = 0; layer < model.config().layers; ++layer) {
-    if (!detail::has_heads(model, layer)) continue;
-    for (Index head = 0; head < model.config().heads; ++head) heads.push_back({layer, head});
+  for (Index layer = 0; layer < std::ssize(model.sites()); ++layer) {
+    for (Index head = 0; head < model.sites()[layer].heads; ++head) heads.push_back({layer, head});
   }
   return heads;
 }
 
-std::vector<Head> parse_heads(const Transformer& model, std::string_view list) {
+std::vector<Head> parse_heads(const ModelView& model, std::string_view list) {
   const std::vector<Head> known = all_heads(model);
   std::vector<Head> heads;
-  for (const std::string& item : detail::list_items(list)) {
+  for (const std::string& item : list_items(list)) {
     const std::string name = numbered_name(item);
     bool found = false;
     for (const Head head : known) {

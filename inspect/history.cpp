@@ -1,7 +1,5 @@
-#include <headlight/data/text.h>
+#include <headlight/inspect/detail/wording.h>
 #include <headlight/inspect/history.h>
-
-#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -10,14 +8,13 @@ namespace {
 
 std::optional<Index> held_since(const std::vector<ProbeRecord>& history, std::optional<Head> head,
                                 std::string_view role) {
-  // A head that moves on to another relation has begun another job.
-  std::optional<std::string> relation;
+  std::optional<std::string> probe;
   const auto holds = [&](const HeadScores& scores) {
     if ((head && scores.head != *head) || !scores.has_role(role)) return false;
     const Score* score = scores.find(role);
-    if (!head || role != "syntactic" || score == nullptr) return true;
-    relation = relation.value_or(score->probe);
-    return relation == score->probe;
+    if (!head || score == nullptr || !score->applied_rule().per_probe) return true;
+    probe = probe.value_or(score->probe);
+    return probe == score->probe;
   };
   std::optional<Index> step;
   for (auto record = history.rbegin(); record != history.rend(); ++record) {
@@ -31,13 +28,6 @@ double best_induction(const ProbeRecord& record) {
   double best = 0;
   for (const HeadScores& head : record.heads) best = std::max(best, head.score("induction"));
   return best;
-}
-
-std::string announcement(Index step, Head head, const Score& score) {
-  // "A uniform head": a leading u is mostly spoken as a consonant.
-  const char* article = score.role.find_first_of("aeio") == 0 ? "an" : "a";
-  return fmt::format("step {}: head {} is now {} {} head, {:.2f}, chance {:.2f}", step, to_string(head),
-                     article, printable(score.role), score.value.value_or(0), score.chance.value_or(0));
 }
 
 }  // namespace
@@ -71,11 +61,11 @@ std::vector<std::string> RoleAnnouncer::announce(const ProbeRecord& record) {
     for (const std::string& role : head.roles()) {
       const Score* score = head.find(role);
       const std::pair news(head.head, role);
-      // Heads are born uniform, so that is no news.
-      if (role == "uniform" || score == nullptr) continue;
+      // Heads are born with a role that need not beat chance, so that is no news.
+      if (score == nullptr || !score->applied_rule().margin) continue;
       if (std::find(announced_.begin(), announced_.end(), news) != announced_.end()) continue;
       announced_.push_back(news);
-      lines.push_back(announcement(record.step, head.head, *score));
+      lines.push_back(detail::announcement(record.step, head.head, *score));
     }
   }
   return lines;

@@ -1,50 +1,45 @@
 // The rules that turn scores into labels.
-#include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/detail/standard_roles.h>
 #include <headlight/inspect/scores.h>
 
 #include <algorithm>
+#include <tuple>
 
 namespace headlight {
 namespace {
 
-using detail::role_threshold;
-constexpr double uniform_threshold = 0.95;
-constexpr double clear_margin = 0.1;  // over chance, and between a label and its runner-up
+constexpr double clear_lead = 0.1;  // of a label over its runner-up
 
-// The qualifying roles that lead, best first. Sink and uniform do not compete with them.
+// The qualifying roles that lead, best first.
 std::vector<std::string> leading_roles(const std::vector<Score>& scores) {
-  std::vector<std::pair<double, std::string>> ranked;
+  std::vector<std::tuple<int, double, std::string>> ranked;
   for (const Score& score : scores) {
-    if (score.role != "sink" && score.role != "uniform" && score.qualifies()) {
-      ranked.emplace_back(score.value.value_or(0), score.role);
-    }
+    if (score.qualifies())
+      ranked.emplace_back(score.applied_rule().precedence, score.value.value_or(0), score.role);
   }
   std::sort(ranked.rbegin(), ranked.rend());
   std::vector<std::string> roles;
-  for (const auto& [value, role] : ranked) {
-    if (ranked.front().first - value <= clear_margin) roles.push_back(role);
+  for (const auto& [precedence, value, role] : ranked) {
+    if (precedence == std::get<int>(ranked.front()) && std::get<double>(ranked.front()) - value <= clear_lead)
+      roles.push_back(role);
   }
   return roles;
 }
 
 }  // namespace
 
+Role::Rule Score::applied_rule() const { return rule ? *rule : detail::standard_rule(role); }
+
 bool Score::qualifies() const {
-  if (!value) return false;
-  if (role == "uniform") return *value >= uniform_threshold;
-  const bool above_chance = *value >= chance.value_or(0) + clear_margin && low > chance.value_or(0);
-  return above_chance && (role == "syntactic" || *value >= role_threshold);
+  const Role::Rule applied = applied_rule();
+  if (!value || !(*value >= applied.threshold)) return false;
+  return !applied.margin || (*value >= chance.value_or(0) + *applied.margin && low > chance.value_or(0));
 }
 
 std::string label_of(const std::vector<Score>& scores) {
   const std::vector<std::string> roles = leading_roles(scores);
-  if (!roles.empty()) return roles.size() == 1 ? roles.front() : "mixed";
-  for (const char* fallback : {"sink", "uniform"}) {
-    for (const Score& score : scores) {
-      if (score.role == fallback && score.qualifies()) return fallback;
-    }
-  }
-  return "none";
+  if (roles.empty()) return "none";
+  return roles.size() == 1 ? roles.front() : "mixed";
 }
 
 const Score* HeadScores::find(std::string_view role) const {
@@ -71,7 +66,8 @@ bool HeadScores::has_role(std::string_view role) const {
 }
 
 bool HeadScores::sinks_only_when_idle() const {
-  return idle_sink && busy_sink && *idle_sink >= role_threshold && *busy_sink < role_threshold &&
+  const double threshold = Role::Rule().threshold;
+  return idle_sink && busy_sink && *idle_sink >= threshold && *busy_sink < threshold &&
          *idle_sink >= 2 * *busy_sink;
 }
 

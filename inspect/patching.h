@@ -14,6 +14,7 @@ struct Site {
   std::string hook;
   std::optional<Index> head;
   std::optional<Index> position;
+  std::optional<Index> visit{};  // of a hook that a pass reaches more than once; unset for all
 };
 
 enum class HeadInput { query, key, value };
@@ -24,7 +25,8 @@ std::string to_string(HeadInput input);
 class Patcher {
  public:
   // The corrupted tokens have the clean ones' shape. Both runs are judged on the clean targets.
-  Patcher(Transformer& model, Batch clean, Tensor corrupted);
+  Patcher(const ModelView& model, const Batch& clean, Tensor corrupted);
+  Patcher(ModelView model, Batch clean, Batch corrupted);  // with padding and extras of its own
 
   double clean_loss() const { return clean_loss_; }
   double corrupted_loss() const { return corrupted_loss_; }
@@ -41,17 +43,17 @@ class Patcher {
  private:
   double recovery_now();
 
-  Transformer& model_;
+  ModelView model_;
   Batch clean_;
   Batch corrupted_;
   double clean_loss_ = 0;
   double corrupted_loss_ = 0;
-  std::map<std::string, Tensor> clean_values_;  // of the hooks that have been needed
+  std::map<std::string, Tensor> clean_values_;  // of the hooks' visits that have been needed
   std::map<std::string, Tensor> corrupted_values_;
 };
 
 // Whether a direct path can be followed: both heads are in a MultiHeadAttention, the sender's layer comes
-// first, and the blocks only add to the residual stream, as all but post-norm ones do.
-bool has_paths(const Transformer& model, Head sender, Head receiver);
+// first, and the blocks only add to the residual stream, which post-norm ones do not.
+bool has_paths(const ModelView& model, Head sender, Head receiver);
 
 }  // namespace headlight

@@ -1,5 +1,6 @@
 #include <headlight/autograd/ops.h>
-#include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/detail/budget.h>
+#include <headlight/inspect/detail/task_probe.h>
 #include <headlight/inspect/probes.h>
 
 #include <fmt/format.h>
@@ -93,6 +94,7 @@ std::vector<Batch> repeat_batches(const TransformerConfig& config, const ProbeOp
 
 // A file's last window is padded, and heads must not be scored on the padding.
 Batch without_padding(const Batch& row) {
+  if (row.padding.defined() || !row.extras.empty()) return row;  // it is marked already, or cannot be cut
   Index length = row.tokens.size(1);
   while (length > 1 && row.tokens.at({0, length - 1}) == 0 &&
          row.targets.at({0, length - 1}) == ignored_target) {
@@ -103,13 +105,21 @@ Batch without_padding(const Batch& row) {
 }
 
 Batch joined(const std::vector<Batch>& rows) {
-  const auto join = [&](Tensor Batch::*member) {
+  const auto join = [&](const std::function<Tensor(const Batch&)>& member) {
     std::vector<Tensor> parts;
     parts.reserve(rows.size());
-    for (const Batch& row : rows) parts.push_back(row.*member);
+    for (const Batch& row : rows) parts.push_back(member(row));
     return concat(parts, 0);
   };
-  return {join(&Batch::tokens), join(&Batch::targets), join(&Batch::answers)};
+  Batch batch{join(&Batch::tokens), join(&Batch::targets), join(&Batch::answers)};
+  if (std::ranges::any_of(rows, [](const Batch& row) { return row.padding.defined(); })) {
+    batch.padding = join([](const Batch& row) {
+      return row.padding.defined() ? row.padding : ones(row.tokens.shape(), DType::i32);
+    });
+  }
+  for (const NamedTensor& extra : rows.front().extras)
+    batch.extras.push_back({extra.name, join([&](const Batch& row) { return row.extra(extra.name); })});
+  return batch;
 }
 
 }  // namespace
@@ -131,8 +141,8 @@ Probe sequence_probe(const TransformerConfig& config, const std::vector<Token>& 
   for (const Token token : tokens) check_token(config, token);
   std::vector<Token> next(tokens.begin() + 1, tokens.end());
   next.push_back(ignored_target);
-  const Tensor targets = detail::single_row(next);
-  return {std::move(name), {{detail::single_row(tokens), targets, targets}}};
+  const Tensor targets = tensor({1, std::ssize(next)}, next);
+  return {std::move(name), {{tensor(targets.shape(), tokens), targets, targets}}};
 }
 
 Probe validation_probe(const Task& task, Index tokens, std::string name) {

@@ -14,6 +14,16 @@ struct Role {
   std::string name;
   std::function<bool(std::span<const Token> tokens, Index query, Index key)> looks_at;
   Probe probe;  // empty for the one that the standard roles use
+
+  // When a score earns the label.
+  struct Rule {
+    double threshold = 0.4;
+    std::optional<double> margin = 0.1;  // over chance, which all of its interval must exceed too
+    int precedence = 0;                  // it yields to any role of a higher one that qualifies
+    bool per_probe = false;              // a head that earns it on another probe has taken it on anew
+    bool operator==(const Rule&) const = default;
+  };
+  Rule rule{};
 };
 
 struct Score {
@@ -23,8 +33,11 @@ struct Score {
   double low = 0;                // the 95% confidence interval of the value
   double high = 1;
   std::string probe;
+  std::optional<Role::Rule> rule{};  // its role's
 
-  bool qualifies() const;  // high enough for its label, and clearly above chance
+  Role::Rule applied_rule()
+      const;               // if that is unset, the rule of the standard role of this name, or the default
+  bool qualifies() const;  // by that rule
 };
 
 struct HeadScores {
@@ -48,20 +61,21 @@ struct HeadScores {
 std::string label_of(const std::vector<Score>& scores);
 
 // Scores the heads of any number of models on one probe. It prepares the probe once, so keep it through a
-// training run. A call records nothing on a tape, and leaves the model's mode and the random stream alone.
+// training run. Padding is passed over, and a cross-attention layer gets `uniform` alone. A call records
+// nothing on a tape, and leaves the model's mode and the random stream alone.
 class HeadScorer {
  public:
   HeadScorer(const TransformerConfig& config, const Probe& probe, const std::vector<Role>& roles = {});
 
-  std::vector<HeadScores> operator()(Transformer& model) const;
+  std::vector<HeadScores> operator()(const ModelView& model) const;
 
  private:
   struct Prepared;
-  std::shared_ptr<const Prepared> prepared_;
+  std::shared_ptr<Prepared> prepared_;
 };
 
-// On the standard probe, in one call.
-std::vector<HeadScores> score_heads(Transformer& model, const ProbeOptions& options = {},
+// On the standard probe, or the view's example, in one call.
+std::vector<HeadScores> score_heads(const ModelView& model, const ProbeOptions& options = {},
                                     const std::vector<Role>& roles = {});
 
 // For patterns from anywhere: [batch, head, query, key] on tokens [batch, position], as the heads of layer 0.

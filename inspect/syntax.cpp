@@ -1,7 +1,10 @@
 #include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
+#include <headlight/inspect/detail/inspecting.h>
 #include <headlight/inspect/detail/pattern_stream.h>
-#include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/detail/sites.h>
+#include <headlight/inspect/detail/standard_roles.h>
+#include <headlight/inspect/detail/task_probe.h>
 #include <headlight/inspect/syntax.h>
 
 #include <fmt/format.h>
@@ -75,6 +78,7 @@ class PairCollector {
 // Adds one layer's hits to accuracy[first_head ...].
 void count_hits(const detail::PatternPiece& piece, std::span<const PreparedSequence> batch,
                 std::size_t first_head, std::vector<RelationScore>& relations) {
+  if (!piece.square) return;
   const Index heads = piece.values.size(1);
   const Index queries = piece.values.size(2);
   const Index keys = piece.values.size(3);
@@ -125,19 +129,22 @@ Score RelationScore::score(std::size_t index) const {
   const double value = accuracy.at(index);
   const double margin = 1.96 * std::sqrt(value * (1 - value) / pairs);
   const char* from = query == SyntaxQuery::predictor ? "predictor" : "later word";
-  return {"syntactic",
+  const Role role = detail::syntactic_role();
+  return {role.name,
           value,
           baseline,
           std::max(value - margin, 0.0),
           std::min(value + margin, 1.0),
-          fmt::format("{} from the {}", relation, from)};
+          fmt::format("{} from the {}", relation, from),
+          role.rule};
 }
 
-std::vector<RelationScore> score_syntax(Transformer& model, const std::vector<ParsedSequence>& sequences,
+std::vector<RelationScore> score_syntax(const ModelView& model, const std::vector<ParsedSequence>& sequences,
                                         Index min_pairs) {
   const detail::Inspecting inspecting(model);
-  const std::vector<Index> layers = detail::layers_with(model, "pattern");
-  if (layers.empty()) return {};
+  std::vector<Index> layers = detail::layers_with(model, &ModelView::AttentionSite::pattern);
+  std::erase_if(layers, [&](Index layer) { return model.sites()[layer].cross; });
+  if (layers.empty() || !detail::reads_any_tokens(model)) return {};
 
   PairCollector collector;
   std::vector<PreparedSequence> prepared;
@@ -151,9 +158,12 @@ std::vector<RelationScore> score_syntax(Transformer& model, const std::vector<Pa
   }
   std::erase_if(prepared, [](const PreparedSequence& sequence) { return sequence.pairs.empty(); });
 
-  std::vector<Head> heads = all_heads(model);
-  std::erase_if(heads,
-                [&](Head head) { return !std::binary_search(layers.begin(), layers.end(), head.layer); });
+  std::vector<Head> heads;
+  std::vector<std::size_t> first_heads;  // of each layer
+  for (const Index layer : layers) {
+    first_heads.push_back(heads.size());
+    for (Index head = 0; head < model.sites()[layer].heads; ++head) heads.push_back({layer, head});
+  }
   for (RelationScore& relation : relations) {
     relation.heads = heads;
     relation.accuracy.resize(heads.size());
@@ -161,9 +171,9 @@ std::vector<RelationScore> score_syntax(Transformer& model, const std::vector<Pa
 
   Work work("scoring syntax", std::ssize(prepared));
   for (const std::span<const PreparedSequence> batch : batches_of(prepared)) {
-    detail::stream_patterns(model, tokens_of(batch), layers,
+    detail::stream_patterns(model, {tokens_of(batch)}, layers,
                             [&](std::size_t i, const detail::PatternPiece& piece) {
-                              count_hits(piece, batch, i * model.config().heads, relations);
+                              count_hits(piece, batch, first_heads[i], relations);
                             });
     work.advance(std::ssize(batch));
   }
@@ -182,8 +192,9 @@ std::vector<RelationScore> score_syntax(Transformer& model, const std::vector<Pa
 }
 
 void add_syntactic_scores(std::vector<HeadScores>& heads, const std::vector<RelationScore>& relations) {
+  const Role role = detail::syntactic_role();
   for (HeadScores& head : heads) {
-    Score best{"syntactic"};
+    Score best{.role = role.name, .rule = role.rule};
     double best_margin = -2;
     for (const RelationScore& relation : relations) {
       const auto found = std::find(relation.heads.begin(), relation.heads.end(), head.head);
@@ -194,7 +205,7 @@ void add_syntactic_scores(std::vector<HeadScores>& heads, const std::vector<Rela
       best_margin = accuracy - relation.baseline;
       best = relation.score(index);
     }
-    std::erase_if(head.scores, [](const Score& score) { return score.role == "syntactic"; });
+    std::erase_if(head.scores, [&](const Score& score) { return score.role == role.name; });
     head.scores.push_back(best);
     head.label = label_of(head.scores);
   }

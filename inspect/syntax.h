@@ -25,7 +25,8 @@ struct RelationScore {
 };
 
 // Both queries of each relation that has at least min_pairs pairs, the commonest relation first.
-std::vector<RelationScore> score_syntax(Transformer& model, const std::vector<ParsedSequence>& sequences,
+// Cross-attention is left out, and a model whose view has an example gives none.
+std::vector<RelationScore> score_syntax(const ModelView& model, const std::vector<ParsedSequence>& sequences,
                                         Index min_pairs = 100);
 
 // Gives each head a `syntactic` score, on the relation where it beats the baseline by most, and labels it

@@ -2,7 +2,8 @@
 #include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/random.h>
-#include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/detail/obstacles.h>
+#include <headlight/inspect/detail/sites.h>
 #include <headlight/inspect/weights.h>
 #include <headlight/nn/attention.h>
 
@@ -28,30 +29,42 @@ struct HeadWeights {
 
 Tensor centered(const Tensor& x) { return x - mean(x, -1, true); }
 
-HeadWeights head_weights(const Transformer& model, Head head) {
-  detail::check_head(model, head);
-  const MultiHeadAttention* attention = model.attention(head.layer);
+Tensor with_gain(const Tensor& x, const Norm* norm) {
+  return norm != nullptr && norm->normalizes() ? x * norm->weight : x;
+}
+
+HeadWeights head_weights(const ModelView& model, Head head) {
+  const ModelView::AttentionSite site = detail::site_of(model, head);
+  const MultiHeadAttention* attention = site.attention;
   if (attention == nullptr) {
     throw InputError(
         fmt::format("head {} is not in a MultiHeadAttention, so its weights are unknown", to_string(head)));
   }
-  // After a post-norm block, no norm stands between the residual stream and the next layer's weights.
-  const auto* norm = detail::has_additive_residual(model)
-                         ? dynamic_cast<const Norm*>(model.find(fmt::format("blocks.{}.ln1", head.layer)))
-                         : nullptr;
-  const bool centers = norm != nullptr && norm->centers;
+  const bool centers = site.norm != nullptr && site.norm->centers;
   const auto reading = [&](const Tensor& weight) {
-    const Tensor folded = norm != nullptr ? transpose(weight) * norm->weight : transpose(weight);
+    const Tensor folded = with_gain(transpose(weight), site.norm);
     return centers ? centered(folded) : folded;
   };
+  const auto normed = [&](const Tensor& weight, std::string_view norm) {
+    return with_gain(weight, dynamic_cast<const Norm*>(attention->find(norm)));
+  };
   const Tensor output = attention->w_o(head.head);
-  return {reading(attention->w_q(head.head)), reading(attention->w_k(head.head)),
-          reading(attention->w_v(head.head)), centers ? centered(output) : output};
+  return {reading(normed(attention->w_q(head.head), "q_norm")),
+          reading(normed(attention->w_k(head.head), "k_norm")), reading(attention->w_v(head.head)),
+          centers ? centered(output) : output};
 }
 
-HeadWeights layer_weights(const Transformer& model, Index layer) {
+HeadWeights token_head_weights(const ModelView& model, Head head) {
+  HeadWeights weights = head_weights(model, head);
+  const std::string_view obstacle = detail::token_weights_obstacle(model, model.sites()[head.layer]);
+  if (!obstacle.empty())
+    throw InputError(fmt::format("head {} has no circuits between tokens: {}", to_string(head), obstacle));
+  return weights;
+}
+
+HeadWeights layer_weights(const ModelView& model, Index layer) {
   std::vector<Tensor> queries, keys, values, outputs;
-  for (Index head = 0; head < model.config().heads; ++head) {
+  for (Index head = 0; head < model.sites()[layer].heads; ++head) {
     const HeadWeights weights = head_weights(model, {layer, head});
     queries.push_back(weights.query);
     keys.push_back(weights.key);
@@ -59,14 +72,6 @@ HeadWeights layer_weights(const Transformer& model, Index layer) {
     outputs.push_back(weights.output);
   }
   return {stack(queries), stack(keys), stack(values), stack(outputs)};
-}
-
-std::vector<Index> standard_layers(const Transformer& model) {
-  std::vector<Index> layers;
-  for (Index layer = 0; layer < model.config().layers; ++layer) {
-    if (model.attention(layer) != nullptr) layers.push_back(layer);
-  }
-  return layers;
 }
 
 // Re sum(eigenvalues) / sum(|eigenvalues|), or 0 if they are all zero.
@@ -114,10 +119,10 @@ Tensor compose(const Side& writers, const Side& readers) {
   return where(scale > 0, sqrt(abs(squared) / scale), 0.0);
 }
 
-Tensor random_composition(const TransformerConfig& config) {
+Tensor random_composition(Index d_head, Index d_model) {
   const RandomScope seed(0);
   const auto random_side = [&] {
-    const Shape shape = {8, config.head_size(), config.d_model};
+    const Shape shape = {8, d_head, d_model};
     const Tensor near = randn(shape);
     return Side(near, randn(shape));
   };
@@ -129,82 +134,90 @@ Tensor random_composition(const TransformerConfig& config) {
 
 Tensor FactoredMatrix::product() const { return matmul(left, right); }
 
-FactoredMatrix qk_circuit(const Transformer& model, Head head) {
+FactoredMatrix qk_circuit(const ModelView& model, Head head) {
   const NoTape no_tape;
   const HeadWeights weights = head_weights(model, head);
   return {transpose(weights.query), weights.key};
 }
 
-FactoredMatrix ov_circuit(const Transformer& model, Head head) {
+FactoredMatrix ov_circuit(const ModelView& model, Head head) {
   const NoTape no_tape;
   const HeadWeights weights = head_weights(model, head);
   return {transpose(weights.value), weights.output};
 }
 
 // Centring one side of a product centres the other, so the embeddings need no centred copy.
-FactoredMatrix full_qk_circuit(const Transformer& model, Head head) {
+FactoredMatrix full_qk_circuit(const ModelView& model, Head head) {
   const NoTape no_tape;
-  const HeadWeights weights = head_weights(model, head);
-  const Tensor embeddings = model.embedding_matrix();
+  const HeadWeights weights = token_head_weights(model, head);
+  const Tensor& embeddings = model.parts().embedding;
   return {linear(embeddings, weights.query), transpose(linear(embeddings, weights.key))};
 }
 
-FactoredMatrix full_ov_circuit(const Transformer& model, Head head) {
+FactoredMatrix full_ov_circuit(const ModelView& model, Head head) {
   const NoTape no_tape;
-  const HeadWeights weights = head_weights(model, head);
-  return {linear(model.embedding_matrix(), weights.value),
-          centered(linear(weights.output * model.final_norm().weight, model.output_matrix()))};
+  const HeadWeights weights = token_head_weights(model, head);
+  const ModelView::Parts& parts = model.parts();
+  return {linear(parts.embedding, weights.value),
+          centered(linear(with_gain(weights.output, parts.final_norm), parts.output_matrix))};
 }
 
-std::vector<HeadValue> copying_scores(const Transformer& model) {
+std::vector<HeadValue> copying_scores(const ModelView& model) {
   const NoTape no_tape;
-  const std::vector<Index> layers = standard_layers(model);
-  if (layers.empty()) return {};
+  std::vector<Head> heads = all_heads(model);
+  std::erase_if(heads, [&](Head head) {
+    return !detail::token_weights_obstacle(model, model.sites()[head.layer]).empty();
+  });
+  if (heads.empty()) return {};
 
   // W_E W_V W_O W_U has the non-zero eigenvalues of W_O (W_U W_E) W_V, and the middle serves every head.
-  const Tensor embeddings = model.embedding_matrix();
-  const Tensor outputs = model.output_matrix();
+  const Tensor& embeddings = model.parts().embedding;
+  const Tensor& outputs = model.parts().output_matrix;
   const Tensor vocabulary_means = unsqueeze(mean(outputs, 0), 1) * sum(embeddings, 0);
-  const Tensor round_trip =
-      (matmul(transpose(outputs), embeddings) - vocabulary_means) * unsqueeze(model.final_norm().weight, 1);
+  const Tensor round_trip = matmul(transpose(outputs), embeddings) - vocabulary_means;
 
   std::vector<HeadValue> scores;
-  Work work("copying scores", std::ssize(layers) * model.config().heads);
-  for (const Index layer : layers) {
-    for (Index head = 0; head < model.config().heads; ++head) {
-      const HeadWeights weights = head_weights(model, {layer, head});
-      const Tensor small = matmul(matmul(weights.output, round_trip), transpose(weights.value));
-      scores.push_back({{layer, head}, eigenvalue_positivity(small)});
-      work.advance();
-    }
+  Work work("copying scores", std::ssize(heads));
+  for (const Head head : heads) {
+    const HeadWeights weights = head_weights(model, head);
+    const Tensor output = with_gain(weights.output, model.parts().final_norm);
+    scores.push_back(
+        {head, eigenvalue_positivity(matmul(matmul(output, round_trip), transpose(weights.value)))});
+    work.advance();
   }
   return scores;
 }
 
-Composition composition_scores(const Transformer& model) {
+Composition composition_scores(const ModelView& model) {
   const NoTape no_tape;
+  std::vector<Index> layers;
+  for (Index layer = 0; layer < std::ssize(model.sites()); ++layer) {
+    if (model.sites()[layer].attention != nullptr && !model.sites()[layer].cross) layers.push_back(layer);
+  }
+  const MultiHeadAttention* const first = layers.empty() ? nullptr : model.sites()[layers.front()].attention;
+  const Tensor random = first != nullptr
+                            ? random_composition(first->d_head, first->out.weight.size(0))
+                            : random_composition(model.config().head_size(), model.config().d_model);
   Composition composition;
-  const Tensor random = random_composition(model.config());
   composition.baseline = mean(random).item();
   composition.baseline_deviation = std::sqrt(mean(pow(random - composition.baseline, 2)).item());
 
-  const Index heads = model.config().heads;
   std::vector<std::pair<Index, Side>> earlier;
-  const std::vector<Index> layers = standard_layers(model);
   Work work("composition scores", std::ssize(layers) * (std::ssize(layers) - 1) / 2);
   for (const Index layer : layers) {
     const HeadWeights weights = layer_weights(model, layer);
     const Side queries(weights.query, weights.key);
     const Side keys(weights.key, weights.query);
     const Side values(weights.value, weights.output);
+    const Index readers = model.sites()[layer].heads;
     for (const auto& [from, writers] : earlier) {
+      work.advance();
+      if (writers.near.size(-1) != queries.near.size(-1)) continue;  // they share no stream
       const auto q = compose(writers, queries).to_vector<double>();
       const auto k = compose(writers, keys).to_vector<double>();
       const auto v = compose(writers, values).to_vector<double>();
-      for (Index i = 0; i < heads * heads; ++i) {
-        composition.pairs.push_back({{from, i / heads}, {layer, i % heads}, q[i], k[i], v[i]});
-      }
-      work.advance();
+      for (Index i = 0; i < std::ssize(q); ++i)
+        composition.pairs.push_back({{from, i / readers}, {layer, i % readers}, q[i], k[i], v[i]});
     }
     earlier.emplace_back(layer, Side(weights.output, weights.value));
   }

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace headlight {
 
@@ -19,6 +20,8 @@ struct detail::AttachedHook {  // exactly one of the three
 namespace {
 
 using WeakHook = std::weak_ptr<detail::AttachedHook>;
+
+thread_local const detail::HookTrace::Visitor* hook_tracer = nullptr;
 
 Tensor checked_edit(const Editor& editor, const Tensor& value) {
   Tensor edited = editor(value);
@@ -46,6 +49,10 @@ Tensor report_gradient(const Tensor& value, const WeakHook& hook) {
 
 Tensor HookPoint::operator()(const Tensor& value) const {
   if (!watched()) return value;
+  if (hook_tracer != nullptr) {
+    (*hook_tracer)(*this, value);
+    return value;
+  }
   const detail::PoolVector<WeakHook> hooks(hooks_.begin(), hooks_.end());  // a hook may attach others
   Tensor result = value;
   for (const WeakHook& hook : hooks) {
@@ -70,10 +77,12 @@ Hook HookPoint::observe_gradient(Observer observer) {
 }
 
 bool HookPoint::watched() const {
+  if (hook_tracer != nullptr) return true;
   return std::any_of(hooks_.begin(), hooks_.end(), [](const WeakHook& hook) { return !hook.expired(); });
 }
 
 bool HookPoint::intercepted() const {
+  if (hook_tracer != nullptr) return false;
   return std::any_of(hooks_.begin(), hooks_.end(), [](const WeakHook& hook) {
     const auto attached = hook.lock();
     return attached && (attached->editor || attached->gradient_observer);
@@ -87,5 +96,10 @@ Hook HookPoint::attach(detail::AttachedHook hook) {
   hooks_.push_back(handle.attached_);
   return handle;
 }
+
+detail::HookTrace::HookTrace(Visitor visitor)
+    : visitor_(std::move(visitor)), outer_(std::exchange(hook_tracer, &visitor_)) {}
+
+detail::HookTrace::~HookTrace() { hook_tracer = outer_; }
 
 }  // namespace headlight

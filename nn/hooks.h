@@ -31,11 +31,10 @@ struct HookAxes {
   int head = -1;
   int key = -1;
 
-  static constexpr HookAxes stream() { return {}; }                            // [batch, position, ...]
-  static constexpr HookAxes per_head() { return {.position = 1, .head = 2}; }  // [batch, position, head, ...]
-  static constexpr HookAxes pattern() {
-    return {.position = 2, .head = 1, .key = 3};
-  }  // [batch, head, query, key]
+  // [batch, position, ...], [batch, position, head, ...] and [batch, head, query, key].
+  static constexpr HookAxes stream() { return {}; }
+  static constexpr HookAxes per_head() { return {.position = 1, .head = 2}; }
+  static constexpr HookAxes pattern() { return {.position = 2, .head = 1, .key = 3}; }
 };
 
 // A named place in a forward pass: x = hook_point(x). Editors run first, in the order they were attached, so
@@ -62,5 +61,21 @@ class HookPoint {
   std::vector<std::weak_ptr<detail::AttachedHook>> hooks_;
   HookAxes axes_;
 };
+
+namespace detail {
+// While one lives, this thread's passes show it every hook point's value, and pass over the attached hooks.
+class HookTrace {
+ public:
+  using Visitor = std::function<void(const HookPoint& point, const Tensor& value)>;
+  explicit HookTrace(Visitor visitor);
+  ~HookTrace();
+  HookTrace(const HookTrace&) = delete;
+  HookTrace& operator=(const HookTrace&) = delete;
+
+ private:
+  Visitor visitor_;
+  const Visitor* outer_;
+};
+}  // namespace detail
 
 }  // namespace headlight

@@ -68,8 +68,8 @@ Tensor LayerNorm::forward(const Tensor& x) {
 
 RMSNorm::RMSNorm(Index width, double epsilon, HookAxes axes)
     : Norm(width, epsilon, false, false),
-      hook_scale_(add_hook_point_on_request("hook_scale", axes)),
-      hook_normalized_(add_hook_point_on_request("hook_normalized", axes)) {}
+      hook_scale_(add_hook_point("hook_scale", axes)),
+      hook_normalized_(add_hook_point("hook_normalized", axes)) {}
 
 Tensor RMSNorm::forward(const Tensor& x) { return norm_with_hooks(*this, x, hook_scale_, hook_normalized_); }
 

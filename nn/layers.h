@@ -50,8 +50,8 @@ class LayerNorm : public Norm {
   Tensor forward(const Tensor& x) override;
 
  private:
-  HookPoint& hook_scale_ = add_hook_point_on_request("hook_scale", HookAxes::stream());
-  HookPoint& hook_normalized_ = add_hook_point_on_request("hook_normalized", HookAxes::stream());
+  HookPoint& hook_scale_ = add_hook_point("hook_scale", HookAxes::stream());
+  HookPoint& hook_normalized_ = add_hook_point("hook_normalized", HookAxes::stream());
 };
 
 class RMSNorm : public Norm {

@@ -141,6 +141,13 @@ detail::Finding describe_runs(const std::vector<ComparedRun>& runs, const std::v
   }
   const std::size_t finished = all.histories.size();
   detail::Finding finding{.headline = finished == 0 ? "No run finished" : "No run ended with a clear role"};
+  const auto has_heads = [](const TrainingHistory* run) {
+    return !run->probes.empty() && !run->probes.back().heads.empty();
+  };
+  if (finished > 0 && std::ranges::none_of(all.histories, has_heads)) {
+    finding.headline = fmt::format("{} run{} finished, with no attention patterns to score", finished,
+                                   finished == 1 ? "" : "s");
+  }
   if (!roles.empty()) {
     finding.headline = fmt::format("{} grew {} heads", share_with(all, roles[0]), roles[0]);
     if (groups.size() > 1 && groups.size() <= max_named_groups) {

@@ -24,7 +24,7 @@ std::string heat_map(const Tensor& pattern, const std::vector<Token>& tokens,
                      const DisplayOptions& options = {});
 
 // What the QK and OV circuits of a head make of these tokens.
-std::string circuit_table(const Transformer& model, Head head, const std::vector<Token>& tokens,
+std::string circuit_table(const ModelView& model, Head head, const std::vector<Token>& tokens,
                           const DisplayOptions& options = {});
 
 // Loss and accuracy, after those of the model before an ablation if they are given.

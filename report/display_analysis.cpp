@@ -1,6 +1,7 @@
 // An Analysis as text: one function for each of its parts, which gives nothing if the part is empty.
 #include <headlight/data/text.h>
-#include <headlight/report/detail/table.h>
+#include <headlight/report/detail/finding.h>
+#include <headlight/report/detail/text_marks.h>
 
 #include <fmt/format.h>
 
@@ -11,12 +12,9 @@ namespace headlight {
 namespace {
 
 using detail::bar;
-using detail::Cell;
 using detail::decimal;
 using detail::heading;
 using detail::signed_decimal;
-using detail::Style;
-using detail::Table;
 using detail::wrapped;
 
 // Largest first, and no more than the options' rows.
@@ -32,7 +30,7 @@ std::vector<Item> largest(std::vector<Item> items, Size size, const DisplayOptio
 std::string omitted(std::size_t total, const DisplayOptions& options) {
   const Index rest = static_cast<Index>(total) - options.rows;
   if (options.rows == 0 || rest <= 0) return "";
-  return detail::styled(fmt::format("  and {} smaller", rest), Style::faint, options) + "\n";
+  return styled(fmt::format("  and {} smaller", rest), Style::faint, options) + "\n";
 }
 
 Cell label_cell(const Analysis& analysis, const std::string& head) {
@@ -46,7 +44,9 @@ std::string kind_of_ablation(const Analysis& analysis) { return analysis.zero_ab
 
 std::string heads_section(const Analysis& analysis, const DisplayOptions& options) {
   if (!options.head_table) return "";
-  return heading("Heads", "on " + printable(analysis.probe), options) + head_table(analysis.heads, options);
+  const std::string legend = detail::layer_legend(analysis);
+  return heading("Heads", "on " + printable(analysis.probe), options) + head_table(analysis.heads, options) +
+         (legend.empty() ? "" : "\n" + wrapped("Layers: " + printable(legend) + ".", options));
 }
 
 std::string syntax_section(const Analysis& analysis, const DisplayOptions& options) {
@@ -148,10 +148,8 @@ std::string importance_section(const Analysis& analysis, const DisplayOptions& o
 }
 
 std::string composition_section(const Analysis& analysis, const DisplayOptions& options) {
-  if (!analysis.composition) return "";
+  if (!analysis.composition || analysis.composition->pairs.empty()) return "";
   const Composition& composition = *analysis.composition;
-  if (composition.pairs.empty())
-    return heading("Composition", "it needs standard attention in two layers", options);
   const auto cell = [&](double score) -> Cell {
     const bool stands_out = score > composition.baseline + 3 * composition.baseline_deviation;
     return {fmt::format("{:.3f}", score), stands_out ? Style::accent : Style::plain};

@@ -2,8 +2,7 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/tape.h>
 #include <headlight/data/text.h>
-#include <headlight/inspect/detail/support.h>
-#include <headlight/report/detail/table.h>
+#include <headlight/report/detail/text_marks.h>
 
 #include <fmt/format.h>
 
@@ -13,10 +12,7 @@
 namespace headlight {
 namespace {
 
-using detail::Cell;
 using detail::decimal;
-using detail::Style;
-using detail::Table;
 using detail::token_label;
 
 bool is_background(const std::string& label) { return label == "none" || label == "uniform"; }
@@ -40,7 +36,7 @@ std::string notes(const HeadScores& head, const Score& score) {
   if (head.sinks_only_when_idle()) {
     parts.push_back(fmt::format("sink when idle ({})", decimal(head.idle_sink)));
   } else if (score.role == "sink" && head.idle_sink && head.busy_sink) {
-    parts.emplace_back(std::min(*head.idle_sink, *head.busy_sink) >= detail::role_threshold
+    parts.emplace_back(std::min(*head.idle_sink, *head.busy_sink) >= score.applied_rule().threshold
                            ? "always a sink"
                            : "sink on repeats");
   }
@@ -50,16 +46,21 @@ std::string notes(const HeadScores& head, const Score& score) {
   return text;
 }
 
+std::vector<std::string> chance_levels(const HeadScores& head) {
+  std::vector<std::string> levels;
+  levels.reserve(head.scores.size());
+  // Such a role is scored on each head's own relation, and so against its own baseline.
+  for (const Score& score : head.scores)
+    levels.push_back(score.applied_rule().per_probe ? "-" : decimal(score.chance));
+  return levels;
+}
+
 std::string score_table(const std::vector<HeadScores>& heads, const DisplayOptions& options) {
   std::vector<std::string> headings = {"head", "label"};
-  std::vector<Cell> chances = {"", {"chance", Style::faint}};
-  for (const Score& score : heads.front().scores) {
-    headings.push_back(">" + printable(score.role));
-    // Each head has its own relation, and so its own syntactic baseline.
-    chances.emplace_back(score.role == "syntactic" ? "-" : decimal(score.chance), Style::faint);
-  }
+  for (const Score& score : heads.front().scores) headings.push_back(">" + printable(score.role));
   Table table(headings);
-  for (const HeadScores& head : heads) {
+  for (std::size_t i = 0; i < heads.size(); ++i) {
+    const HeadScores& head = heads[i];
     std::vector<Cell> row = {to_string(head.head), label_cell(head.label)};
     for (const Score& column : heads.front().scores) {
       const Score* score = head.find(column.role);
@@ -68,8 +69,15 @@ std::string score_table(const std::vector<HeadScores>& heads, const DisplayOptio
                        marked ? Style::accent : Style::plain);
     }
     table.add(row);
+
+    // Layers that see other keys, as with a window, have other chance levels.
+    std::vector<std::string> levels = chance_levels(head);
+    if (i + 1 < heads.size() && chance_levels(heads[i + 1]) == levels) continue;
+    levels.resize(heads.front().scores.size());
+    std::vector<Cell> chances = {"", {"chance", Style::faint}};
+    for (const std::string& level : levels) chances.emplace_back(level, Style::faint);
+    table.add(chances);
   }
-  table.add(chances);
   return table.text(options);
 }
 
@@ -141,7 +149,7 @@ std::string top_tokens(const FactoredMatrix& circuit, Token row, const DisplayOp
 }  // namespace
 
 std::string head_table(const std::vector<HeadScores>& heads, const DisplayOptions& options) {
-  if (heads.empty()) return "  No layer has an attn.hook_pattern, so there are no heads to score.\n";
+  if (heads.empty()) return "  No layer has a hook_pattern, so there are no heads to score.\n";
   if (options.rows == 0 || std::ssize(heads) <= options.rows) {
     const std::string evidence = evidence_table(heads, std::ssize(heads), options);
     return score_table(heads, options) + (evidence.empty() ? "" : "\n" + evidence);
@@ -181,7 +189,7 @@ std::string heat_map(const Tensor& pattern, const std::vector<Token>& tokens, co
   }
   Index label_width = 5;
   for (const Token token : tokens)
-    label_width = std::max(label_width, detail::columns_of(token_label(token, options)));
+    label_width = std::max(label_width, columns_of(token_label(token, options)));
   const Index room = std::max<Index>(options.width - 2 * label_width - 22, 16);
   const Index most_cells = std::min<Index>(room, 64);
   const Index pool = (length + most_cells - 1) / most_cells;
@@ -205,10 +213,10 @@ std::string heat_map(const Tensor& pattern, const std::vector<Token>& tokens, co
   }
   const std::string pooling = pool > 1 ? fmt::format(", {} to a cell", pool) : "";
   return detail::heading("Attention", "queries down, keys across" + pooling, options) + table.text(options) +
-         "  " + detail::styled(detail::shade_legend(), Style::faint, options) + "\n";
+         "  " + styled(detail::shade_legend(), Style::faint, options) + "\n";
 }
 
-std::string circuit_table(const Transformer& model, Head head, const std::vector<Token>& tokens,
+std::string circuit_table(const ModelView& model, Head head, const std::vector<Token>& tokens,
                           const DisplayOptions& options) {
   constexpr std::size_t most_tokens = 8;
   const NoTape no_tape;
@@ -217,7 +225,7 @@ std::string circuit_table(const Transformer& model, Head head, const std::vector
   Table table({"token", "as a query, prefers (QK)", "when attended to, promotes (OV)"});
   std::vector<Token> shown;
   for (const Token token : tokens) {
-    detail::check_token(model.config(), token);
+    sequence_probe(model.config(), {token});  // refuses an unknown token
     if (shown.size() == most_tokens || std::count(shown.begin(), shown.end(), token) > 0) continue;
     shown.push_back(token);
     table.add({token_label(token, options), top_tokens(qk, token, options), top_tokens(ov, token, options)});

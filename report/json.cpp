@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace headlight {
 namespace {
@@ -37,9 +38,16 @@ std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::erro
 Json logged_head(const HeadScores& head) {
   Json scores = Json::object();
   Json chance = Json::object();
+  Json rules;
   for (const Score& score : head.scores) {
     scores[score.role] = number(score.value);
     chance[score.role] = number(score.chance);
+    if (const Role::Rule rule = score.applied_rule(); rule != Score{score.role}.applied_rule()) {
+      rules[score.role] = {{"threshold", rule.threshold},
+                           {"margin", rule.margin ? Json(*rule.margin) : Json()},
+                           {"precedence", rule.precedence},
+                           {"per_probe", rule.per_probe}};
+    }
   }
   Json json{{"layer", head.head.layer},
             {"head", head.head.head},
@@ -47,6 +55,7 @@ Json logged_head(const HeadScores& head) {
             {"scores", scores},
             {"chance", chance}};
   if (const Score* syntactic = head.find("syntactic")) json["relation"] = syntactic->probe;
+  if (!rules.empty()) json["rules"] = rules;
   return json;
 }
 
@@ -179,6 +188,14 @@ Index read_index(const nlohmann::json& object, const char* key) {
   return value.get<Index>();
 }
 
+Role::Rule read_rule(const nlohmann::json& json) {
+  constexpr double most = std::numeric_limits<int>::max();
+  return {.threshold = json.at("threshold").get<double>(),
+          .margin = read_number(json, "margin"),
+          .precedence = static_cast<int>(std::clamp(json.at("precedence").get<double>(), -most, most)),
+          .per_probe = json.at("per_probe").get<bool>()};
+}
+
 HeadScores read_head(const nlohmann::json& json) {
   HeadScores head{{read_index(json, "layer"), read_index(json, "head")}, json.at("label").get<std::string>()};
   const nlohmann::json& scores = json.at("scores");
@@ -187,6 +204,8 @@ HeadScores read_head(const nlohmann::json& json) {
     Score score{item.key(), read_number(scores, item.key())};
     if (json.contains("chance")) score.chance = read_number(json.at("chance"), score.role);
     if (score.role == "syntactic") score.probe = json.value("relation", "");
+    if (json.contains("rules") && json.at("rules").contains(score.role))
+      score.rule = read_rule(json.at("rules").at(score.role));
     if (score.value) score.low = score.high = *score.value;  // the log has no intervals
     head.scores.push_back(std::move(score));
   }
@@ -213,6 +232,7 @@ std::string to_json(const Analysis& analysis) {
     if (!items.empty()) json[key] = list(items, [](const auto& item) { return as_json(item); });
   };
   json["heads"] = list(analysis.heads, [&](const HeadScores& head) { return full_head(head, analysis); });
+  json["layers"] = analysis.layers;
   json["probe"] = analysis.probe;
   json["measured_on"] = analysis.measured_on;
   json["ablation"] = analysis.zero_ablation ? "zero" : "mean";

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <headlight/autograd/ops.h>
 #include <headlight/data/hdf5.h>
 #include <headlight/inspect/activations.h>
 #include <headlight/report/detail/samples.h>
@@ -14,6 +15,7 @@ namespace {
 constexpr std::size_t max_snapshots = 48;
 constexpr std::size_t min_snapshots = 3;
 constexpr std::size_t max_bytes = 3 << 20;  // of all the snapshots together
+constexpr Index max_example_length = 256;
 constexpr std::int64_t file_version = 1;
 
 // The square root spends the byte's precision on small weights, which are most of them. NaN becomes 0.
@@ -44,13 +46,21 @@ PatternHistory::PatternHistory(const TransformerConfig& config, const Task& task
     : PatternHistory(task.info().name == "induction" ? detail::repeat_sample(config, {.bos = task.info().bos})
                                                      : detail::validation_sample(config, task)) {}
 
-void PatternHistory::record(Index step, Transformer& model) {
+void PatternHistory::record(Index step, const ModelView& model) {
   if (tokens_.empty()) return;
+  const Batch& example = model.parts().example;
+  if (example.tokens.defined()) {
+    if (example.tokens.size(1) > max_example_length) return;
+    const auto row = select(example.tokens, 0, 0).to_vector<Token>();
+    if (row != tokens_) *this = PatternHistory("the model's example", row);
+  }
   Snapshot snapshot{.step = step};
   std::vector<Head> heads;
-  for (const HeadPattern& found : attention_patterns(model, tokens_)) {
-    // A layer of the user's may attend to more than the sequence, which the page cannot label.
-    if (found.pattern.count() != std::ssize(tokens_) * std::ssize(tokens_)) continue;
+  for (const HeadPattern& found :
+       example.tokens.defined() ? attention_patterns(model, example) : attention_patterns(model, tokens_)) {
+    // The page can label only queries and keys that are the tokens.
+    const Shape square{std::ssize(tokens_), std::ssize(tokens_)};
+    if (model.sites()[found.head.layer].cross || found.pattern.shape() != square) continue;
     heads.push_back(found.head);
     for (const float weight : found.pattern.to_vector()) snapshot.levels.push_back(level_of(weight));
   }

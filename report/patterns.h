@@ -25,7 +25,8 @@ class PatternHistory {
   PatternHistory(const TransformerConfig& config, const Task& task);
 
   // Replaces any snapshots from this step on, as a resumed run needs. It leaves the model as it was.
-  void record(Index step, Transformer& model);
+  // If the view has an example, the first row of that replaces the sequence.
+  void record(Index step, const ModelView& model);
 
   void save(const std::filesystem::path& file) const;             // HDF5, written atomically
   static PatternHistory load(const std::filesystem::path& file);  // a damaged file is an InputError

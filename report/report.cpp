@@ -5,6 +5,9 @@
 #include <headlight/report/detail/samples.h>
 #include <headlight/report/json.h>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -14,6 +17,8 @@ namespace {
 using nlohmann::json;
 
 constexpr std::size_t max_loss_points = 500;
+constexpr std::size_t min_value_points = 24;
+constexpr std::size_t max_value_points = 12'000;  // of all the logged values together
 constexpr std::size_t max_probe_records = 160;
 constexpr std::size_t min_probe_records = 24;
 constexpr std::size_t max_head_records = 12'000;  // probe records times heads
@@ -55,6 +60,17 @@ json track_json(Head head, const std::vector<const ProbeRecord*>& records,
   return {{"labels", labels}, {"scores", scores}};
 }
 
+json values_json(const TrainingHistory& history) {
+  const std::size_t room = max_value_points / std::max<std::size_t>(history.values.size(), 1);
+  json values = json::array();
+  for (const auto& [name, points] : history.values) {
+    const detail::Curve curve =
+        detail::thinned_loss(points, std::clamp(room, min_value_points, max_loss_points));
+    if (!curve.empty()) values.push_back({{"name", printable(name)}, {"points", curve}});
+  }
+  return values;
+}
+
 json history_json(const Analysis& analysis, const TrainingHistory& history,
                   const std::vector<std::string>& roles) {
   const auto records = shown_records(analysis, history);
@@ -76,6 +92,7 @@ json history_json(const Analysis& analysis, const TrainingHistory& history,
           {"loss", detail::thinned_loss(history.loss, max_loss_points)},
           {"val_loss", detail::thinned_loss(history.val_loss, max_loss_points)},
           {"loss_levels", levels},
+          {"values", values_json(history)},
           {"in_context", in_context},
           {"steps", steps},
           {"tracks", tracks}};
@@ -98,16 +115,29 @@ json sample_json(const PatternHistory& sample, const ReportOptions& options) {
   return {{"name", printable(sample.name())}, {"tokens", tokens}, {"heads", heads}, {"frames", frames}};
 }
 
-json settings_json(const Transformer& model, const std::vector<NamedText>& given) {
+// "4", or "2, 4, 3" if the layers differ.
+std::string head_counts(const ModelView& model) {
+  std::vector<Index> counts;
+  for (const ModelView::AttentionSite& site : model.sites()) counts.push_back(site.heads);
+  if (std::set(counts.begin(), counts.end()).size() == 1) counts.resize(1);
+  return fmt::format("{}", fmt::join(counts, ", "));
+}
+
+json settings_json(const ModelView& model, const std::vector<NamedText>& given) {
   const TransformerConfig& config = model.config();
+  const auto if_set = [](Index size) { return size > 0 ? std::to_string(size) : ""; };
+  // Any other model may ignore the config's sizes.
+  const bool follows_config = dynamic_cast<const Transformer*>(&model.module()) != nullptr;
   std::vector<NamedText> settings{
-      {"parameters", std::to_string(model.parameter_count())},
-      {"layers", std::to_string(config.layers)},
-      {"heads", std::to_string(config.heads)},
-      {"d_model", std::to_string(config.d_model)},
-      {"d_ff", std::to_string(config.d_ff)},
+      {"architecture", config.architecture},
+      {"parameters", std::to_string(model.module().parameter_count())},
+      {"layers", if_set(std::ssize(model.sites()))},
+      {"heads", head_counts(model)},
+      {"d_model", follows_config ? std::to_string(config.d_model) : ""},
+      {"d_ff", follows_config ? std::to_string(config.d_ff) : ""},
       {"context", std::to_string(config.context)},
       {"vocab", std::to_string(config.vocab)},
+      {"sliding_window", if_set(config.sliding_window)},
       {"attention", config.attention},
       {"feed_forward", config.feed_forward},
       {"block", config.block},
@@ -133,7 +163,7 @@ std::vector<std::string> scored_roles(const std::vector<HeadScores>& heads) {
 
 }  // namespace
 
-void write_report(const std::filesystem::path& file, Transformer& model, const Analysis& analysis,
+void write_report(const std::filesystem::path& file, const ModelView& model, const Analysis& analysis,
                   const ReportOptions& options) {
   const auto& snapshots = options.history.patterns.snapshots();
   const Index step = options.step.value_or(
@@ -143,13 +173,15 @@ void write_report(const std::filesystem::path& file, Transformer& model, const A
     samples.push_back(sample_json(sample, options));
   }
   const auto roles = scored_roles(analysis.heads);
-  const json data{{"analysis", json::parse(to_json(analysis))},
-                  {"roles", roles},
-                  {"step", step},
-                  {"causal", model.config().causal},
-                  {"history", history_json(analysis, options.history, roles)},
-                  {"samples", samples},
-                  {"settings", settings_json(model, options.settings)}};
+  const json data{
+      {"analysis", json::parse(to_json(analysis))},
+      {"roles", roles},
+      {"layer_legend", printable(detail::layer_legend(analysis))},
+      {"step", step},
+      {"causal", std::ranges::all_of(model.sites(), [](auto& site) { return site.causal || site.cross; })},
+      {"history", history_json(analysis, options.history, roles)},
+      {"samples", samples},
+      {"settings", settings_json(model, options.settings)}};
   detail::write_page(file, detail::report_page, options.title.empty() ? "A model" : options.title,
                      detail::describe_model(analysis, options),
                      data.dump(-1, ' ', false, json::error_handler_t::replace));

@@ -40,7 +40,7 @@ struct ReportOptions {
 };
 
 // The page shows the parts that the analysis has. The file appears whole or not at all.
-void write_report(const std::filesystem::path& file, Transformer& model, const Analysis& analysis,
+void write_report(const std::filesystem::path& file, const ModelView& model, const Analysis& analysis,
                   const ReportOptions& options = {});
 
 }  // namespace headlight

@@ -5,10 +5,10 @@
 #include <headlight/autograd/random.h>
 #include <headlight/autograd/tape.h>
 #include <headlight/inspect/detail/budget.h>
+#include <headlight/inspect/detail/task_probe.h>
 #include <headlight/models/detail/memory.h>
 #include <headlight/models/memory.h>
 #include <headlight/nn/registry.h>
-#include <headlight/train/detail/task_analysis.h>
 
 #include <fmt/format.h>
 
@@ -27,7 +27,8 @@ double training_bytes(const RunConfig& config, const ModelCost& cost, int proces
   const double bytes_per_position = cost.activation_bytes_per_token * static_cast<double>(rows) +
                                     4 * sizeof(std::int32_t) * static_cast<double>(config.batch);
   const double step = bytes_per_position * static_cast<double>(config.row_length());
-  const double probe = detail::scoring_bytes(config.model, detail::longest_scored_row(config));
+  const double probe =
+      detail::scoring_bytes(config.model, detail::longest_scored_row(config.model, config.row_length()));
   return copies * sizeof(float) * static_cast<double>(cost.parameters) + std::max(step, probe);
 }
 

@@ -1,6 +1,7 @@
 #include <headlight/inspect/detail/budget.h>
 #include <headlight/inspect/detail/pattern_stream.h>
-#include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/detail/standard_roles.h>
+#include <headlight/inspect/detail/structure.h>
 #include <headlight/nn/cost.h>
 
 #include <algorithm>
@@ -15,55 +16,64 @@ constexpr double cost_per_key = 20;
 constexpr double cost_per_activation_byte = 8;
 constexpr double cost_per_pair_of_heads = 2000;
 
+constexpr Index most_small_parameters = 20'000'000;
+
 constexpr double pattern_copies = 4;  // the scores, masked and not, the pattern and a temporary
 
 // A user's layers count as the stock ones.
 ModelCost stock_cost(TransformerConfig config, Index length) {
-  config.attention = config.feed_forward = config.block = "";
   config.vocab = std::max<Index>(config.vocab, 1);
   config.context = std::max<Index>(length, 1);
-  return model_cost(config);
+  return stock_model_cost(config);
 }
 
-double batches_cost(const TransformerConfig& config, const std::vector<Batch>& batches) {
+double batches_cost(const ModelView& model, const std::vector<Batch>& batches) {
   double cost = 0;
   for (const Batch& batch : batches)
-    cost += static_cast<double>(batch.tokens.count()) * pass_cost(config, batch.tokens.size(-1));
+    cost += static_cast<double>(batch.tokens.count()) * pass_cost(model, batch.tokens.size(-1));
   return cost;
 }
 
-double head_count(const TransformerConfig& config) {
-  return static_cast<double>(config.layers) * static_cast<double>(config.heads);
-}
+double head_count(const ModelView& model) { return static_cast<double>(all_heads(model).size()); }
 
 }  // namespace
 
-double pass_cost(const TransformerConfig& config, Index length) {
-  const ModelCost cost = stock_cost(config, length);
-  return cost.forward_flops_per_token + cost_per_activation_byte * cost.activation_bytes_per_token +
-         head_count(config) * (cost_per_query + cost_per_key * static_cast<double>(length));
+bool is_large(const ModelView& model) { return model.module().parameter_count() > most_small_parameters; }
+
+bool is_large(const TransformerConfig& config) {
+  return stock_model_cost(config).parameters > most_small_parameters;
 }
 
-double effects_cost(const TransformerConfig& config, const std::vector<Batch>& batches) {
-  return head_count(config) * batches_cost(config, batches);
+double pass_cost(const ModelView& model, Index length) {
+  const ModelCost cost = stock_cost(model.config(), length);
+  // A weight that the config does not account for costs a multiply-add.
+  const Index unaccounted = model.module().parameter_count() - stock_model_cost(model.config()).parameters;
+  return cost.forward_flops_per_token + 2 * static_cast<double>(std::max<Index>(unaccounted, 0)) +
+         cost_per_activation_byte * cost.activation_bytes_per_token +
+         head_count(model) * (cost_per_query + cost_per_key * static_cast<double>(length));
 }
 
-double circuit_cost(const TransformerConfig& config, const std::vector<HeadScores>& heads,
-                    const Probe& probe) {
+double effects_cost(const ModelView& model, const std::vector<Batch>& batches) {
+  return head_count(model) * batches_cost(model, batches);
+}
+
+double circuit_cost(const ModelView& model, const std::vector<HeadScores>& heads, const Probe& probe) {
   std::set<Index> receiving_layers;
   for (const Head head : heads_with_role(heads, "induction")) receiving_layers.insert(head.layer);
   if (receiving_layers.empty() || probe.batches.empty()) return 0;
   double feeders = 0;
   for (const char* role : feeder_roles) feeders += static_cast<double>(heads_with_role(heads, role).size());
 
-  // A pass records each feeder and each receiving layer, and each pair of those takes 8 runs of one block.
+  // A pass records each feeder and each receiving layer, and each pair of those takes 8 runs of one block, or
+  // of the whole model if its blocks cannot be run alone.
   const auto receivers = static_cast<double>(receiving_layers.size());
-  const double passes = feeders + receivers + 8 * feeders * receivers / static_cast<double>(config.layers);
-  const auto d_head = static_cast<double>(config.head_size());
+  const auto blocks = static_cast<double>(std::max<std::size_t>(model.structure().blocks.size(), 1));
+  const double passes = feeders + receivers + 8 * feeders * receivers / blocks;
+  const auto d_head = static_cast<double>(model.config().head_size());
   const double composition =
-      head_count(config) * head_count(config) / 2 *
-      (cost_per_pair_of_heads + 6 * d_head * d_head * static_cast<double>(config.d_model));
-  return passes * batches_cost(config, {probe.batches.front()}) + composition;
+      head_count(model) * head_count(model) / 2 *
+      (cost_per_pair_of_heads + 6 * d_head * d_head * static_cast<double>(model.config().d_model));
+  return passes * batches_cost(model, {probe.batches.front()}) + composition;
 }
 
 double whole_pattern_bytes(const TransformerConfig& config, Index length) {

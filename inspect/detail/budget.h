@@ -8,10 +8,13 @@ namespace headlight::detail {
 
 constexpr double unasked_budget = 1e12;  // for each piece of work that nobody asked for
 
-double pass_cost(const TransformerConfig& config, Index length);  // of each token, in rows of this length
-double effects_cost(const TransformerConfig& config, const std::vector<Batch>& batches);
-double circuit_cost(const TransformerConfig& config, const std::vector<HeadScores>& heads,
-                    const Probe& probe);
+// Too large for the costly analyses to run unasked.
+bool is_large(const ModelView& model);
+bool is_large(const TransformerConfig& config);
+
+double pass_cost(const ModelView& model, Index length);  // of each token, in rows of this length
+double effects_cost(const ModelView& model, const std::vector<Batch>& batches);
+double circuit_cost(const ModelView& model, const std::vector<HeadScores>& heads, const Probe& probe);
 
 // An estimate of the memory that scoring and evaluating need beside the weights, on rows of this length.
 double scoring_bytes(const TransformerConfig& config, Index length);

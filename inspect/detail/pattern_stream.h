@@ -1,7 +1,7 @@
 // Attention patterns in pieces of bounded size, since whole ones grow with the square of the context.
 #pragma once
 
-#include <headlight/nn/transformer.h>
+#include <headlight/inspect/view.h>
 
 namespace headlight::detail {
 
@@ -12,16 +12,13 @@ struct PatternPiece {
   Index first_row = 0;
   Index first_query = 0;
   Tensor values;  // contiguous f32 [row, head, query, key]
+  bool ends_rows = true;
+  bool square = true;  // the whole pattern has a query and a key for each token
 };
 
-// Only then does a pattern follow from the queries and keys alone.
-inline bool has_stock_attention(const TransformerConfig& config) {
-  return config.attention.empty() && config.block.empty();
-}
-
-// Runs the tokens and visits the pieces of each of `layers`, by its index there, in the order of their rows
-// and queries. A row's pattern is made whole only by a user's own attention, or for a hook on it.
-void stream_patterns(Transformer& model, const Tensor& tokens, const std::vector<Index>& layers,
+// Runs the batch and visits the pieces of each of `layers`, by its index there, in the order of their rows
+// and queries. A row's pattern is made whole only by a user's own attention or model, or for a hook on it.
+void stream_patterns(const ModelView& model, const Batch& batch, const std::vector<Index>& layers,
                      const std::function<void(std::size_t index, const PatternPiece& piece)>& visit,
                      Index most_cells = most_pattern_cells);
 

@@ -1,6 +1,7 @@
 #include <headlight/autograd/host.h>
 #include <headlight/inspect/detail/role_keys.h>
 
+#include <algorithm>
 #include <bit>
 
 namespace headlight::detail {
@@ -10,31 +11,56 @@ constexpr Index keys_per_word = 64;
 
 }  // namespace
 
-RoleKeys::RoleKeys(const Role& role, std::span<const Token> tokens, bool causal, Tally& chance) {
-  const Index length = std::ssize(tokens);
+Index Reach::first_key(Index query) const { return window > 0 ? std::max<Index>(query - window + 1, 0) : 0; }
+
+Index Reach::end_key(Index query, Index length) const {
+  if (causal) return query + 1;
+  return window > 0 ? std::min(query + window, length) : length;
+}
+
+Reach reach_of(const ModelView::AttentionSite& site) {
+  return {site.causal, site.window, site.sink, site.cross};
+}
+
+PresentTokens::PresentTokens(std::span<const Token> row, std::span<const std::int32_t> padding)
+    : indices(row.size(), -1) {
+  for (Index position = 0; position < std::ssize(row); ++position) {
+    if (!padding.empty() && padding[position] == 0) continue;
+    indices[position] = std::ssize(tokens);
+    tokens.push_back(row[position]);
+    positions.push_back(position);
+  }
+}
+
+RoleKeys::RoleKeys(const Measure& measure, const PresentTokens& row, const Reach& reach, Tally& chance)
+    : queries_(row.indices.size()) {
+  const Role& role = measure.role;
+  const Index length = std::ssize(row.tokens);
   Work work("preparing the probe", length);
   std::vector<std::uint64_t> words;
   for (Index query = 0; query < length; ++query) {
-    const Index visible = causal ? query + 1 : length;
     Index first_key = 0;
     Index count = 0;
     words.clear();
-    for (Index key = 0; key < visible; ++key) {
-      if (!role.looks_at(tokens, query, key)) continue;
-      if (count++ == 0) first_key = key;
-      words.resize((key - first_key) / keys_per_word + 1);
-      words.back() |= std::uint64_t{1} << ((key - first_key) % keys_per_word);
+    for (Index key = reach.first_key(query), end = reach.end_key(query, length); key < end; ++key) {
+      if (!role.looks_at(row.tokens, query, key)) continue;
+      if (count++ == 0) first_key = row.positions[key];
+      const Index bit = row.positions[key] - first_key;
+      words.resize(bit / keys_per_word + 1);
+      words.back() |= std::uint64_t{1} << (bit % keys_per_word);
     }
-    queries_.push_back({first_key, words});
-    if (count > 0) chance.add_query(static_cast<double>(count) / visible);
+    const bool counts_sink = reach.sink && measure.counts_learned_sink && role.looks_at(row.tokens, query, 0);
+    if (counts_sink) ++count;
+    queries_[row.positions[query]] = {first_key, words, counts_sink};
+    if (count > 0) chance.add_query(static_cast<double>(count) / reach.keys(query, length));
     work.advance();
   }
 }
 
-void RoleKeys::tally(Index query, const float* attention, Tally& tally) const {
-  const Query& keys = queries_[query];
-  if (keys.words.empty()) return;
-  double total = 0;
+void RoleKeys::tally(Index position, const float* attention, double sunk, Tally& tally) const {
+  const Query& keys = queries_[position];
+  if (keys.words.empty() && !keys.counts_sink) return;
+  double total = keys.counts_sink ? sunk : 0;
   Index first_key = keys.first_key;
   for (std::uint64_t word : keys.words) {
     for (; word != 0; word &= word - 1) total += attention[first_key + std::countr_zero(word)];

@@ -17,6 +17,14 @@ std::optional<double> value_at(const Curve& curve, double step) {
   return std::lerp(before[1], (*after)[1], (step - before[0]) / ((*after)[0] - before[0]));
 }
 
+// A logged value may be of any size.
+double to_five_digits(double value) {
+  if (std::abs(value) < 1e-100) return 0;
+  const double exponent = 4 - std::floor(std::log10(std::abs(value)));
+  const double power = std::pow(10, std::abs(exponent));
+  return exponent >= 0 ? std::round(value * power) / power : std::round(value / power) * power;
+}
+
 }  // namespace
 
 std::set<std::size_t> thinned_indices(std::size_t count, std::size_t limit) {
@@ -44,7 +52,7 @@ Curve thinned_loss(const std::vector<LossPoint>& losses, std::size_t limit) {
       sum += losses[next].loss;
       ++count;
     }
-    if (count > 0) curve.push_back({static_cast<double>(losses[last].step), rounded(sum / count)});
+    if (count > 0) curve.push_back({static_cast<double>(losses[last].step), to_five_digits(sum / count)});
   }
   return curve;
 }
@@ -78,7 +86,9 @@ double rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
 Index last_step(const TrainingHistory& history) {
   const auto last = [](const auto& list) { return list.empty() ? 0 : list.back().step; };
-  return std::max({last(history.loss), last(history.val_loss), last(history.probes)});
+  Index step = std::max({last(history.loss), last(history.val_loss), last(history.probes)});
+  for (const auto& [name, points] : history.values) step = std::max<Index>(step, last(points));
+  return step;
 }
 
 }  // namespace headlight::detail

@@ -14,7 +14,7 @@ using Curve = std::vector<std::array<double, 2>>;  // step and value, in the ord
 // half geometrically, so that the start of a long run keeps its detail.
 std::set<std::size_t> thinned_indices(std::size_t count, std::size_t limit);
 
-// At most `limit` points, each the mean of the finite losses since the point before.
+// At most `limit` points, each the mean of the finite losses since the point before, to five digits.
 Curve thinned_loss(const std::vector<LossPoint>& losses, std::size_t limit);
 
 // The lowest, the median and the highest of some values.

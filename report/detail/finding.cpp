@@ -1,4 +1,6 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <headlight/autograd/host.h>
 #include <headlight/report/detail/curves.h>
 #include <headlight/report/detail/finding.h>
 
@@ -34,6 +36,7 @@ std::vector<std::string> unscored_roles(const Analysis& analysis, const Training
 }
 
 std::string headline(const Analysis& analysis, bool unfinished, bool all_scored) {
+  if (analysis.heads.empty()) return "This model has no attention patterns to score";
   if (has_circuit(analysis)) {
     if (!analysis.phase_change) return "This model has an induction circuit";
     return fmt::format("An induction circuit formed around step {}", analysis.phase_change->step);
@@ -113,6 +116,23 @@ const HeadScores* strongest(const std::vector<HeadScores>& heads, const std::str
   return best;
 }
 
+std::string layer_legend(const Analysis& analysis) {
+  std::vector<std::string> entries;
+  bool by_block = true;
+  for (std::size_t layer = 0; layer < analysis.layers.size(); ++layer) {
+    const std::string& point = analysis.layers[layer];
+    if (point.empty()) continue;
+    const auto earlier = std::count_if(
+        analysis.layers.begin(), analysis.layers.begin() + layer,
+        [&](auto& other) { return other.substr(0, other.find('@')) == point.substr(0, point.find('@')); });
+    by_block = by_block && earlier == 0 && point.starts_with(fmt::format("blocks.{}.", layer));
+    entries.push_back(fmt::format("{} is {}{}", layer,
+                                  point.substr(0, std::min(point.rfind('.'), point.find('@'))),
+                                  earlier > 0 ? fmt::format(" (run {})", earlier + 1) : ""));
+  }
+  return by_block ? "" : fmt::format("{}", fmt::join(entries, ", "));
+}
+
 Finding describe_model(const Analysis& analysis, const ReportOptions& options) {
   const Index reached = last_step(options.history);
   const bool unfinished = reached < options.history.planned_steps;
@@ -134,10 +154,14 @@ Finding describe_model(const Analysis& analysis, const ReportOptions& options) {
     say(fmt::format("The log gives the role {} to {}; only the program that trained it can score that", role,
                     to_string(heads_with_role(options.history.probes.back().heads, role))));
   }
-  if (finding.summary.empty()) {
+  if (analysis.heads.empty()) {
+    if (const auto& result = analysis.evaluation)
+      say(fmt::format("Its loss on {} is {:.3f}", analysis.measured_on, result->loss));
+  } else if (finding.summary.empty()) {
     say(nearest_sentence(analysis));
     if (options.tokenizer != nullptr)
-      say("Heads may behave otherwise on real text, where “headlight inspect --data FILE” scores them");
+      say(fmt::format("Heads may behave otherwise on real text, where “{}” scores them",
+                      spelled_command("inspect", {{"data", "FILE"}})));
   }
   if (unfinished) {
     say(fmt::format("The run is unfinished, at step {} of {}", reached, options.history.planned_steps));

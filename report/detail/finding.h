@@ -15,6 +15,9 @@ std::vector<std::string> roles_held(const std::vector<HeadScores>& heads);  // b
 // The head with the highest score for a role, or null if none was scored for it.
 const HeadScores* strongest(const std::vector<HeadScores>& heads, const std::string& role);
 
+// "0 is first.attn, 1 is loop.attn, 2 is loop.attn (run 2)". Empty if each layer is the block of its number.
+std::string layer_legend(const Analysis& analysis);
+
 Finding describe_model(const Analysis& analysis, const ReportOptions& options);
 
 }  // namespace headlight::detail

@@ -19,7 +19,7 @@ std::vector<Token> start_of(const Batch& batch, Index length) {
   return tokens;
 }
 
-PatternHistory given_sample(const Transformer& model, std::vector<Token> tokens) {
+PatternHistory given_sample(const ModelView& model, std::vector<Token> tokens) {
   if (tokens.empty()) return {};
   sequence_probe(model.config(), tokens);  // refuses what the model cannot read
   const auto heads = static_cast<double>(std::max<std::size_t>(all_heads(model).size(), 1));
@@ -51,9 +51,14 @@ PatternHistory validation_sample(const TransformerConfig& config, const Task& ta
   return {"validation data", start_of(task.validation(1), std::min(sample_length, config.context))};
 }
 
-std::vector<PatternHistory> samples_for(Transformer& model, const ReportOptions& options, Index step) {
+std::vector<PatternHistory> samples_for(const ModelView& model, const ReportOptions& options, Index step) {
   std::vector<PatternHistory> samples{given_sample(model, options.tokens), options.history.patterns};
   if (samples.back().name() != repeat_name) samples.push_back(repeat_sample(model.config(), options.probes));
+  if (const Batch& example = model.parts().example; example.tokens.defined()) {  // it can read nothing else
+    samples = {options.history.patterns};
+    if (samples.front().tokens().empty())
+      samples = {{"the model's example", start_of(example, max_given_length)}};
+  }
   for (PatternHistory& sample : samples) sample.record(step, model);
   std::erase_if(samples, [](const PatternHistory& sample) { return sample.snapshots().empty(); });
   return samples;

@@ -11,6 +11,6 @@ PatternHistory validation_sample(const TransformerConfig& config, const Task& ta
 
 // The user's sequence, the one recorded in training and the repeated tokens, as far as there are such. Each
 // has a snapshot of the model at `step`.
-std::vector<PatternHistory> samples_for(Transformer& model, const ReportOptions& options, Index step);
+std::vector<PatternHistory> samples_for(const ModelView& model, const ReportOptions& options, Index step);
 
 }  // namespace headlight::detail

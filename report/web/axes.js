@@ -21,7 +21,7 @@ function tickDistance(span, count) {
  * @returns {[number, number]}
  */
 export function roundRange(low, high) {
-  if (!(high > low)) return [low || 0, (low || 0) + 1];
+  if (!(high > low)) return [low || 0, (low || 0) + Math.max(1, Math.abs(low || 0) / 10)];
   const distance = tickDistance(high - low, 10);
   return [Math.floor(low / distance) * distance, Math.ceil(high / distance) * distance];
 }
@@ -44,7 +44,7 @@ export function makeScale([low, high], [from, to], { log = false, whole = false 
         return ticks.filter((value) => value >= low);
       }
       const distance = Math.max(tickDistance(high - low || 1, count), whole ? 1 : 0);
-      for (let i = Math.ceil(low / distance - 1e-9); i * distance <= high + 1e-9; i++) ticks.push(i * distance + 0);
+      for (let i = Math.ceil(low / distance - 1e-9); i <= high / distance + 1e-9; i++) ticks.push(i * distance + 0);
       return ticks;
     },
   };

@@ -144,7 +144,7 @@ function addReadout(root, plot, series, xName) {
         const distance = Math.hypot(cx - pointer.x, cy - pointer.y);
         if (distance >= nearest) continue;
         nearest = distance;
-        const words = `${name}: ${fixed(value, 3)} at ${xName} ${plain(step)}`;
+        const words = `${name}: ${Math.abs(value) < 0.01 ? plain(value) : fixed(value, 3)} at ${xName} ${plain(step)}`;
         const x = clamp(cx - textWidth(words) / 2, 0, plot.right - textWidth(words));
         const label = text(x, Math.max(cy - 16, 8), words, { ...strong, ...haloed });
         readout.replaceChildren(svg("circle", { cx, cy, r: 4, fill: color }), label);

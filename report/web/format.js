@@ -17,7 +17,11 @@ export function signed(value, digits = 2) {
  * @param {number} value
  */
 export function plain(value) {
-  return value.toLocaleString("en-US", { maximumFractionDigits: 4 }).replace("-", "−");
+  const size = Math.abs(value);
+  const digits = size < 1 ? { maximumSignificantDigits: 6 } : { maximumFractionDigits: 4 };
+  const extreme = size >= 1e9 || (size > 0 && size < 1e-4);
+  const text = extreme ? Number(value.toPrecision(6)).toExponential() : value.toLocaleString("en-US", digits);
+  return text.replace(/-/g, "−");
 }
 
 /**

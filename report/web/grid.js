@@ -3,7 +3,7 @@ import { byId, svg } from "./dom.js";
 import { addFigure, onArrows } from "./figure.js";
 import { clamp, shortened } from "./format.js";
 import { heatMap } from "./heatmap.js";
-import { headNames, heads } from "./model.js";
+import { headNames, heads, report } from "./model.js";
 import { ink, isTelling, rule } from "./palette.js";
 import { box, centered, drawing, rightAligned, strong, text, textWidth, upright } from "./shapes.js";
 import { chooseHead, shownHead, view, watch } from "./view.js";
@@ -67,7 +67,8 @@ function markChosen(root) {
 export function showGrid() {
   byId("explorer").classList.toggle("deep", layers.length > 4);
   byId("explorer").classList.toggle("broad", widestLayer > 8);
-  const note = "Heads are named layer.head. Choose one by clicking, or with the arrow keys.";
+  const legend = report.layer_legend && ` Layer ${report.layer_legend}.`;
+  const note = `Heads are named layer.head. Choose one by clicking, or with the arrow keys.${legend}`;
   const { stage, redraw } = addFigure(byId("all-heads"), { id: "grid", title: "All heads", note }, drawGrid);
   const showChoice = () => {
     stage.setAttribute("aria-activedescendant", `head-${view.head}`);

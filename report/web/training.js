@@ -1,13 +1,14 @@
-// The charts of the loss and of the heads' scores.
+// The charts of the loss, of logged values and of the heads' scores.
 import { lineChart } from "./chart.js";
 import { byId, chooser, reveal } from "./dom.js";
 import { addFigure } from "./figure.js";
-import { fixed } from "./format.js";
+import { fixed, shortened } from "./format.js";
 import { analysis, finalScore, headNames, heads, mainRole, report, scoreCurve } from "./model.js";
 import { faint, ink, roleStyle } from "./palette.js";
 import { shownStep, view, watch } from "./view.js";
 
 const maxTags = 8;
+const maxValueCharts = 6;
 
 /**
  * @param {string | undefined} chosenRole Without one, each head shows its main role.
@@ -63,9 +64,33 @@ function addScoreChart() {
   watch(["head"], redraw);
 }
 
+/** @param {{name: string, points: number[][]}} value */
+function valueChart({ name, points }) {
+  return { series: [{ name, points, color: ink, width: 1.5 }], yName: shortened(name, 26) };
+}
+
+/** Each has a scale of its own, so each gets a chart; many share one, with a list to choose from. */
+function addValueCharts() {
+  const { values } = report.history;
+  if (values.length <= maxValueCharts) {
+    values.forEach((value, i) => {
+      addStepChart(byId("curves"), { id: `value-${i}`, title: shortened(value.name, 40) }, () => valueChart(value));
+    });
+    return;
+  }
+  let chosen = values[0];
+  const names = values.map(({ name }) => name);
+  const list = chooser("value-name", "of", names, (index) => {
+    chosen = values[index];
+    redraw();
+  });
+  const about = { id: "values", title: "Logged values", controls: [list] };
+  const redraw = addStepChart(byId("curves"), about, () => valueChart(chosen));
+}
+
 export function showTraining() {
-  const { loss, val_loss: validation, loss_levels: levels, steps, last_step: lastStep } = report.history;
-  if (loss.length + validation.length + steps.length === 0) return;
+  const { loss, val_loss: validation, loss_levels: levels, steps, values, last_step: lastStep } = report.history;
+  if (loss.length + validation.length + steps.length + values.length === 0) return;
   reveal("training");
   const early = analysis.phase_change && analysis.phase_change.end < lastStep / 20;
   byId("log-steps").toggleAttribute("checked", Boolean(early));
@@ -78,6 +103,7 @@ export function showTraining() {
     addStepChart(byId("curves"), { id: "loss", title: "Loss" }, () => ({ series, levels, yName: "loss (nats)" }));
   }
   if (steps.length > 0 && heads.length > 0) addScoreChart();
+  addValueCharts();
 }
 
 export function showContext() {

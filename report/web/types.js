@@ -100,6 +100,7 @@
  * @property {number[][]} loss
  * @property {number[][]} val_loss
  * @property {LossLevel[]} loss_levels
+ * @property {{name: string, points: number[][]}[]} values Extra loss terms, logged values and metrics.
  * @property {number[][]} in_context
  * @property {number[]} steps Of the probe records.
  * @property {{labels: string[], scores: (number | null)[][]}[]} tracks For each head; scores by role and record.
@@ -109,6 +110,7 @@
  * @typedef {object} ReportData
  * @property {Analysis} analysis
  * @property {string[]} roles All that were scored, the most telling first.
+ * @property {string} layer_legend Which module each layer is; empty if that is the block of its number.
  * @property {number} step Of the analysed model.
  * @property {boolean} causal
  * @property {TrainingHistory} history

@@ -28,12 +28,10 @@ class BareAttention : public SequenceLayer {
   HookPoint& z_ = add_hook_point("hook_z");
 };
 
-constexpr AnalysisParts every_part{true, true, true, true, true, true, true, true, true, true};
-
 std::vector<TransformerConfig> additive_variants() {
   register_attention<BareAttention>("bare");
   register_block<Block>("own");
-  std::vector<TransformerConfig> configs(7, small_config());
+  std::vector<TransformerConfig> configs(10, small_config());
   configs[1].attention_bias = configs[1].ffn_bias = configs[1].tied = true;
   configs[1].positions = Positions::learned;
   configs[2].norm = NormKind::rms;
@@ -45,6 +43,14 @@ std::vector<TransformerConfig> additive_variants() {
   configs[4].d_head = 6;
   configs[5].attention = "bare";
   configs[6].block = "own";
+  configs[7].norm = NormKind::none;
+  configs[7].init_std = 0.15;
+  configs[8].d_value = 5;
+  configs[8].qk_norm = configs[8].learned_sink = configs[8].attention_bias = true;
+  configs[8].attention_output_bias = false;
+  configs[9].sliding_window = 3;
+  configs[9].full_layers = 1;
+  configs[9].score_cap = 2;
   return configs;
 }
 
@@ -261,8 +267,36 @@ TEST_CASE("the circuits reproduce a head's scores and output") {
                        written - mean(written, -1, true)) < 1e-4);
 }
 
+TEST_CASE("the circuits follow a QK-norm's gains, values of another width, and a model without norms") {
+  TransformerConfig config = small_config();
+  config.positions = Positions::none;
+  config.norm = NormKind::none;
+  config.qk_norm = true;
+  config.d_value = 5;
+  Transformer model(config);
+  randomize(model);
+  const Tensor tokens = random_batch(config).tokens;
+  const auto seen = [&](const std::string& hook) {
+    return record_activations(model, tokens, {hook}).at(0).tensor;
+  };
+  const Tensor x = seen("blocks.1.hook_resid_pre");
+  const Tensor scales = select(seen("blocks.1.attn.q_norm.hook_scale"), 2, 2) *
+                        transpose(select(seen("blocks.1.attn.k_norm.hook_scale"), 2, 2));
+  const Tensor scores =
+      matmul(matmul(x, qk_circuit(model, {1, 2}).product()), transpose(x)) / scales / std::sqrt(8);
+  CHECK(relative_error(select(scores, 1, 10),
+                       select(select(seen("blocks.1.attn.hook_attn_scores"), 1, 2), 1, 10)) < 1e-4);
+  CHECK(relative_error(matmul(select(seen("blocks.1.attn.hook_pattern"), 1, 2),
+                              matmul(x, ov_circuit(model, {1, 2}).product())),
+                       select(seen("blocks.1.attn.hook_result"), 2, 2)) < 1e-4);
+  CHECK(analyze(model, {.parts = every_part}).heads.at(0).copying.has_value());
+}
+
 TEST_CASE("composition equals its definition on the full matrices") {
-  Transformer model(small_config());
+  TransformerConfig config = small_config();
+  SUBCASE("as it is") {}
+  SUBCASE("with narrow values") { config.d_value = 5; }
+  Transformer model(config);
   randomize(model);
   const Composition composition = composition_scores(model);
   REQUIRE(composition.pairs.size() == 9);
@@ -301,7 +335,8 @@ TEST_CASE("a user's attention gets scores and ablation, and no weight scores") {
   CHECK_FALSE(analysis.heads[0].copying.has_value());
   CHECK(analysis.effects.size() == 6);
   CHECK(analysis.importance[0].value > 0);
-  CHECK(contains(to_text(analysis), "Composition: it needs standard attention"));
+  CHECK(skips(analysis, "No composition: its attention is no MultiHeadAttention"));
+  CHECK(skips(analysis, "No copying scores: its attention is no MultiHeadAttention"));
   CHECK(contains(input_error([&] { qk_circuit(model, {0, 0}); }), "MultiHeadAttention"));
 }
 

@@ -46,6 +46,9 @@ TEST_CASE("hooks are chosen by name, ending or stars") {
   CHECK(select_hooks(model, {"hook_z", "hook_embed"}) ==
         Names{"hook_embed", "blocks.0.attn.hook_z", "blocks.1.attn.hook_z"});
   CHECK(select_hooks(model, {"blocks.1.mlp.*"}) == Names{"blocks.1.mlp.hook_pre", "blocks.1.mlp.hook_post"});
+  CHECK(select_hooks(model, {"blocks.*.hook_q_input"}) ==
+        Names{"blocks.0.hook_q_input", "blocks.1.hook_q_input"});
+  CHECK(select_hooks(model, {"*"}) == model.hook_names());
   CHECK(contains(input_error([&] { select_hooks(model, {"hook_zz"}); }), "blocks.0.attn.hook_z\n"));
 }
 
@@ -70,6 +73,8 @@ TEST_CASE("a dump holds the tokens, the logits and the chosen hooks") {
   for (const NamedTensor& value : record_activations(model, tokens, {"*"})) {
     CHECK(relative_error(all.read(value.name), value.tensor) < 1e-5);
   }
+  CHECK(all.shape("ln_final.hook_scale") == Shape{30, 11, 1});
+  CHECK(record_activations(model, tokens, {"*"}).size() == model.hook_names().size());
   write_file(folder / "model.h5", "precious");
   CHECK(contains(input_error([&] { dump_activations(model, tokens, folder / "model.h5"); }),
                  "not an earlier dump"));

@@ -1,7 +1,8 @@
 #include <headlight/autograd/host.h>
 #include <headlight/inspect/detail/budget.h>
+#include <headlight/inspect/detail/inspecting.h>
+#include <headlight/inspect/detail/passes.h>
 #include <headlight/inspect/detail/pattern_stream.h>
-#include <headlight/inspect/detail/support.h>
 
 #include <set>
 
@@ -11,10 +12,11 @@
 namespace headlight::testing {
 namespace {
 
-void check_pieces_make_up_patterns(Transformer& model, Index most_cells) {
-  const Tensor tokens = random_batch(model.config()).tokens;
+void check_pieces_make_up_patterns(Transformer& model, Index most_cells, bool padded = false) {
+  Batch batch = random_batch(model.config());
+  if (padded) batch.padding = unsqueeze(arange(5), 1) <= arange(11);
   const detail::Inspecting inspecting(model);
-  const Tensor whole = detail::record_hook(model, tokens, "blocks.1.attn.hook_pattern");
+  const Tensor whole = detail::record_hook(model, batch, {"blocks.1.attn.hook_pattern"});
   const Tensor joined = zeros(whole.shape());
   const auto add = [&](std::size_t /*index*/, const detail::PatternPiece& piece) {
     const Tensor& values = piece.values;
@@ -24,7 +26,7 @@ void check_pieces_make_up_patterns(Transformer& model, Index most_cells) {
         slice(slice(rows, 2, piece.first_query, piece.first_query + values.size(2)), 3, 0, values.size(3));
     place.assign(place + values);
   };
-  detail::stream_patterns(model, tokens, {1}, add, most_cells);
+  detail::stream_patterns(model, batch, {1}, add, most_cells);
   CHECK(relative_error(joined, whole) < 1e-5);
 }
 
@@ -43,13 +45,29 @@ TEST_CASE("the pieces of a pattern make up the whole, even an edited one") {
   }
 }
 
+TEST_CASE("the pieces of a pattern follow the padding and the attention's settings") {
+  for (const Positions positions : {Positions::rotary, Positions::learned}) {
+    for (const bool qk_norm : {false, true}) {
+      TransformerConfig config = small_config();
+      config.positions = positions;
+      config.qk_norm = qk_norm;
+      config.sliding_window = 4;
+      config.learned_sink = true;
+      config.score_cap = 2;
+      Transformer model(config);
+      randomize(model);
+      for (const bool padded : {false, true}) check_pieces_make_up_patterns(model, 70, padded);
+    }
+  }
+}
+
 TEST_CASE("a row that is scored in pieces gets the scores of its whole pattern") {
   Transformer model(
       {.vocab = 3, .context = 600, .layers = 1, .d_model = 24, .heads = 12, .d_ff = 0, .init_std = 0.3});
   REQUIRE(12 * 600 * 600 > detail::most_pattern_cells);
   const RandomScope seed(1);
   const Tensor tokens = randint({2, 600}, 3);
-  const Tensor patterns = detail::record_hook(model, tokens, "blocks.0.attn.hook_pattern");
+  const Tensor patterns = detail::record_hook(model, {tokens}, {"blocks.0.attn.hook_pattern"});
   const std::vector<Score> whole = score_patterns(patterns, tokens).back().scores;
   const HeadScores streamed = HeadScorer(model.config(), {"rows", {{tokens}}})(model).back();
   for (std::size_t i = 0; i < whole.size(); ++i) {
@@ -91,13 +109,13 @@ TEST_CASE("the circuit's cost grows with its feeders and receivers") {
   const std::vector<HeadScores> few = score_heads(*model);
   TransformerConfig deep = model->config();
   const Probe probe = repeat_probe(deep);
-  CHECK(detail::circuit_cost(deep, few, probe) < detail::unasked_budget);
+  CHECK(detail::circuit_cost(*model, few, probe) < detail::unasked_budget);
   deep.layers = 400;
   std::vector<HeadScores> many;
   for (Index layer = 0; layer < deep.layers; layer += 2) {
     for (const HeadScores& head : few) many.emplace_back(head).head.layer += layer;
   }
-  CHECK(detail::circuit_cost(deep, many, probe) > detail::unasked_budget);
+  CHECK(detail::circuit_cost(Transformer(deep), many, probe) > detail::unasked_budget);
 }
 
 TEST_CASE("every analysis reports its progress, up to the end") {

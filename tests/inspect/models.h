@@ -7,6 +7,8 @@
 #include <headlight/inspect/analysis.h>
 #include <headlight/nn/attention.h>
 
+#include <algorithm>
+
 namespace headlight::testing {
 
 inline doctest::Approx near(double value, double within = 1e-4) {
@@ -81,6 +83,13 @@ std::string input_error(Call call) {
     return error.what();
   }
   return "no InputError";
+}
+
+constexpr AnalysisParts every_part{true, true, true, true, true, true, true, true, true, true};
+
+inline bool skips(const Analysis& analysis, const std::string& start) {
+  return std::ranges::any_of(analysis.skipped,
+                             [&](const std::string& line) { return line.starts_with(start); });
 }
 
 inline bool contains(const std::string& text, const std::string& part) {

@@ -1,3 +1,4 @@
+#include <headlight/report/display.h>
 #include <headlight/report/json.h>
 
 #include <cmath>
@@ -147,6 +148,56 @@ TEST_CASE("a role is one function, with a probe of its own if it likes") {
 
   role.name = "shift";
   CHECK(contains(input_error([&] { score_heads(*model, {}, {role}); }), "name of its own"));
+}
+
+TEST_CASE("a role carries its own rule, into the log too") {
+  const auto back = [](Index distance) {
+    return [distance](std::span<const Token>, Index query, Index key) {
+      return query >= 3 && key == query - distance;
+    };
+  };
+  const auto at = [](Index distance) -> Weight {
+    return [distance](Index q, Index k) { return k == std::max<Index>(q - distance, 0); };
+  };
+  const Weight both = blend(0.33, at(2), blend(0.5, at(3), at(4)));
+  std::vector<Role> roles = {{"two_back", back(2)}, {"three_back", back(3)}};
+  CHECK(score_one(both, repeated, roles).label == "none");
+  for (Role& role : roles) role.rule.threshold = 0.3;
+  const HeadScores mixed = score_one(both, repeated, roles);
+  CHECK(mixed.label == "mixed");
+  CHECK(mixed.roles().size() == 2);
+  CHECK(heads_from_json(to_json({mixed})).front().roles() == mixed.roles());
+  roles[1].rule.precedence = -1;
+  CHECK(score_one(both, repeated, roles).label == "two_back");
+  roles[0].rule.margin = 0.5;
+  CHECK(score_one(both, repeated, roles).label == "three_back");
+
+  // A score that was built by hand has the rule of the standard role of its name.
+  CHECK(label_of({{"uniform", 0.9, {}, 0.9, 0.9}}) == "none");
+  CHECK_FALSE(contains(to_json({score_one(shift)}), "rules"));
+}
+
+TEST_CASE("under a window and with a learned sink, chance is still what a uniform head scores") {
+  for (const bool learned_sink : {false, true}) {
+    TransformerConfig config = small_config();
+    config.init_std = 1e-4;
+    config.sliding_window = 5;
+    config.full_layers = 1;
+    config.learned_sink = learned_sink;
+    Transformer model(config);
+    const std::vector<HeadScores> heads = score_heads(model, {.periods = {3, 9}});
+    for (const HeadScores& head : heads) {
+      CHECK(head.score("uniform") == near(1));
+      for (const Score& score : head.scores) CHECK(head.score(score.role) == near(score.chance.value_or(1)));
+    }
+    CHECK(heads.back().score("shift") > heads.front().score("shift") + 0.04);
+    CHECK_FALSE(score_heads(model, {.periods = {9}}).back().find("induction")->value.has_value());
+    const std::string table = head_table(heads);
+    CHECK(table.find("chance") < table.find("1.0 "));
+    if (!learned_sink) continue;
+    model.attention(1)->sink.fill(20);
+    CHECK(score_heads(model).back().label == "sink");
+  }
 }
 
 TEST_CASE("the standard probe repeats distinct tokens once, at several periods") {

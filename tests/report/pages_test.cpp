@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "inspect/own_models.h"
 #include "support/checks.h"
 
 using namespace headlight;
@@ -30,7 +31,7 @@ struct Page {
   json data() const { return json::parse(between("application/json\">", "</script>")); }
 };
 
-Page report_of(Transformer& model, const Analysis& analysis, const ReportOptions& options = {}) {
+Page report_of(const ModelView& model, const Analysis& analysis, const ReportOptions& options = {}) {
   const ScratchFolder folder;
   write_report(folder / "report.html", model, analysis, options);
   return {read_file(folder / "report.html")};
@@ -87,6 +88,53 @@ TEST_CASE("a model too small for the standard probe still gets a page") {
   config.context = 2;
   Transformer model(config);
   CHECK(report_of(model, analyze(model)).data()["samples"].empty());
+}
+
+TEST_CASE("a model without attention gets a page with its curves") {
+  testing::BigramModel model(tiny);
+  const ModelView view(model, tiny);
+  ReportOptions options{.history = run_with_jump(100, 50)};
+  options.history.probes.clear();
+  const Page page = report_of(view, analyze(view), options);
+  CHECK(page.headline() == "This model has no attention patterns to score");
+  CHECK(page.summary().starts_with("Its loss on repeated random tokens is "));
+  CHECK(page.data()["history"]["loss"].size() == 101);
+  CHECK(page.data()["samples"].empty());
+
+  const Page sweep = comparison_of({{"a", {}, options.history}});
+  CHECK(sweep.headline() == "1 run finished, with no attention patterns to score");
+  CHECK(sweep.data()["groups"][0]["val_loss"].size() == 3);
+}
+
+TEST_CASE("a page has each layer's own heads, and draws only patterns over the tokens") {
+  testing::LoopedModel looped;
+  const ModelView view(looped, testing::small_config());
+  const json data = report_of(view, analyze(view)).data();
+  CHECK(data["samples"][0]["heads"] == json{"0.0", "0.1", "1.0", "1.1", "1.2", "2.0", "2.1", "2.2"});
+  CHECK(data["settings"][2] == json{{"name", "heads"}, {"text", "2, 3, 3"}});
+
+  testing::MemoryModel reader;
+  const ModelView with_extras(reader, testing::small_config());
+  const json page = report_of(with_extras, analyze(with_extras)).data();
+  CHECK(page["analysis"]["heads"].size() == 5);
+  REQUIRE(page["samples"].size() == 1);
+  CHECK(page["samples"][0]["name"] == "the model's example");
+  CHECK(page["samples"][0]["heads"] == json{"0.0", "0.1", "0.2"});
+}
+
+TEST_CASE("logged values keep five digits at any size, and many of them make no large page") {
+  Transformer model(tiny);
+  ReportOptions options;
+  options.history.values = {
+      {"large", {{1, 123456789}}}, {"never finite", {{1, NAN}}}, {"small\x1b", {{1, 1.234567e-9}, {7, 0}}}};
+  const json history = report_of(model, {}, options).data()["history"];
+  CHECK(history["last_step"] == 7);
+  CHECK(history["values"] == json::parse(R"([{"name": "large", "points": [[1, 123460000]]},
+                                             {"name": "small\\x1b", "points": [[1, 1.2346e-9], [7, 0]]}])"));
+
+  const std::vector<LossPoint> curve = run_with_jump(1000, 300).loss;
+  for (int i = 0; i < 300; ++i) options.history.values[std::to_string(i)] = curve;
+  CHECK(report_of(model, {}, options).html.size() < 400'000);
 }
 
 TEST_CASE("the finding follows the analysis") {

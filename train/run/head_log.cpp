@@ -2,13 +2,14 @@
 
 #include <headlight/autograd/host.h>
 #include <headlight/inspect/detail/budget.h>
-#include <headlight/inspect/detail/support.h>
+#include <headlight/inspect/detail/task_probe.h>
 #include <headlight/models/detail/run_folder.h>
 #include <headlight/report/display.h>
 #include <headlight/report/terminal.h>
-#include <headlight/train/detail/task_analysis.h>
+#include <headlight/train/analysis_options.h>
 #include <headlight/train/processes.h>
 #include <headlight/train/run/detail/log_file.h>
+#include <headlight/train/run/detail/task_report.h>
 #include <headlight/train/tensorboard.h>
 
 #include <fmt/format.h>
@@ -24,16 +25,16 @@ constexpr Index final_tokens = 1 << 20;
 
 Index validation_tokens(const Task& task) { return task.info().validation_rows * task.info().context; }
 
-std::vector<Batch> validation_sample(const Transformer& model, const Task& task) {
-  if (detail::is_large(model.config())) return validation_probe(task, 1024).batches;
+std::vector<Batch> validation_sample(const ModelView& model, const Task& task) {
+  if (detail::is_large(model)) return validation_probe(task, 1024).batches;
   return validation_probe(task, validation_tokens(task) <= small_set_tokens ? small_set_tokens : 4096)
       .batches;
 }
 
 // The last validation may use the budget of unasked work, or a share for each step of a longer run.
-Index affordable_tokens(const TransformerConfig& config, const Task& task, Index steps) {
+Index affordable_tokens(const ModelView& model, const Task& task, Index steps) {
   constexpr double tokens_per_step = 8192;
-  const double in_budget = detail::unasked_budget / detail::pass_cost(config, task.info().context);
+  const double in_budget = detail::unasked_budget / detail::pass_cost(model, task.info().context);
   return static_cast<Index>(std::clamp<double>(
       std::max(in_budget, tokens_per_step * static_cast<double>(steps)), small_set_tokens, final_tokens));
 }
@@ -69,11 +70,11 @@ void add_to_board(TensorBoardWriter& board, const LogLine& line) {
 }  // namespace
 
 struct HeadLog::State {
-  Transformer& model;
+  ModelView model;
   Task task;
   HeadLogOptions options;
   detail::RunFolder folder{options.folder};
-  HeadScorer scorer{model.config(), detail::scoring_probe(model.config(), task), options.roles};
+  HeadScorer scorer{model.config(), detail::scoring_probe(model, task), options.roles};
   std::vector<Batch> sample = validation_sample(model, task);
   PatternHistory patterns{model.config(), task};
   RoleAnnouncer announcer;
@@ -122,7 +123,7 @@ std::vector<HeadScores> HeadLog::State::score_heads() const {
 
 Evaluation HeadLog::State::last_validation(Index steps) const {
   if (validation_tokens(task) <= small_set_tokens) return evaluate(model, sample);
-  const Index tokens = affordable_tokens(model.config(), task, steps);
+  const Index tokens = affordable_tokens(model, task, steps);
   if (validation_tokens(task) <= tokens) return evaluate(model, task);
   if (tokens < final_tokens) {
     options.announce(fmt::format(
@@ -217,9 +218,9 @@ Analysis HeadLog::write_report(const std::filesystem::path& file, ReportOptions 
   options.history = history();
   if (options.title.empty())
     options.title = state_->file ? detail::name_of(state_->folder.root) : state_->task.info().name;
-  AnalysisOptions analysis{.roles = state_->options.roles, .history = options.history.probes};
-  return detail::analyze_and_report(file, state_->model, &state_->task, std::move(analysis),
-                                    std::move(options));
+  const AnalysisOptions analysis = analysis_options(
+      state_->model, state_->task, {.roles = state_->options.roles, .history = options.history.probes});
+  return detail::analyze_and_report(file, state_->model, state_->task, analysis, std::move(options));
 }
 
 }  // namespace headlight

@@ -5,13 +5,13 @@
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
 #include <headlight/report/display.h>
-#include <headlight/train/detail/task_analysis.h>
 #include <headlight/train/detail/training_host.h>
 #include <headlight/train/mpi/detail/world.h>
 #include <headlight/train/program.h>
 #include <headlight/train/run/detail/log_file.h>
 #include <headlight/train/run/detail/progress_bar.h>
 #include <headlight/train/run/detail/start.h>
+#include <headlight/train/run/detail/task_report.h>
 #include <headlight/train/sweep/detail/grid.h>
 #include <headlight/train/task.h>
 

@@ -1,4 +1,4 @@
-// What `inspect` and `eval` have in common.
+// The flags of both `inspect` and `eval`, and how their results are shown.
 #pragma once
 
 #include <headlight/models/model_file.h>
@@ -10,7 +10,7 @@ namespace headlight::cli {
 
 struct AblationFlags {
   void declare(Flags& flags);
-  std::vector<Head> heads(const Transformer& model) const;
+  std::vector<Head> heads(const ModelView& model) const;
 
   std::optional<std::string> list;
   bool zero = false;
@@ -26,9 +26,6 @@ struct DataFlags {
   std::string field;
   std::string encoding;
 };
-
-// The task of the run that trained the model. If its data cannot be had, a note says so.
-std::optional<Task> task_if_any(const LoadedModel& model);
 
 // For stdout, with the model's tokenizer.
 DisplayOptions display_options(const LoadedModel& model);

@@ -1,9 +1,8 @@
-#include "inspect_shared.h"
+#include "analysis_flags.h"
 
-#include <headlight/autograd/host.h>
 #include <headlight/data/tasks.h>
 #include <headlight/data/text.h>
-#include <headlight/train/detail/console.h>
+#include <headlight/report/terminal.h>
 #include <headlight/train/task.h>
 
 #include <fmt/format.h>
@@ -39,7 +38,7 @@ void AblationFlags::declare(Flags& flags) {
              }});
 }
 
-std::vector<Head> AblationFlags::heads(const Transformer& model) const {
+std::vector<Head> AblationFlags::heads(const ModelView& model) const {
   return list ? parse_heads(model, *list) : std::vector<Head>();
 }
 
@@ -56,7 +55,7 @@ void DataFlags::check() const {
 }
 
 Task DataFlags::task(const LoadedModel& model) const {
-  const TransformerConfig& config = model.transformer->config();
+  const TransformerConfig& config = model.config();
   const Index window = context.value_or(config.context);
   if (window < 1 || window > config.context) {
     throw InputError(fmt::format("--context must be from 1 to the model's context of {}", config.context));
@@ -68,22 +67,12 @@ Task DataFlags::task(const LoadedModel& model) const {
                             .encoding = encoding,
                             .eos = model.eos};
   Task task = task_in_vocabulary(file.value_or(""), options, config.vocab);
-  detail::print_what_was_read(task.info(), false);
+  send_task_notes(task.info());
   return task;
 }
 
-std::optional<Task> task_if_any(const LoadedModel& model) {
-  if (!model.run) return std::nullopt;
-  try {
-    return training_task(model);
-  } catch (const InputError& error) {
-    send_warning(fmt::format("the standard probe stands in for the run's validation data: {}", error.what()));
-    return std::nullopt;
-  }
-}
-
 DisplayOptions display_options(const LoadedModel& model) {
-  DisplayOptions options{.color = detail::color_wanted(stdout), .width = detail::terminal_width(stdout)};
+  DisplayOptions options{.color = color_wanted(stdout), .width = terminal_width(stdout)};
   if (model.tokenizer) {
     options.token_text = [tokenizer = *model.tokenizer](Token token) { return tokenizer.display(token); };
   }

@@ -1,0 +1,107 @@
+#include <headlight/autograd/ops.h>
+#include <headlight/inspect/detail/sites.h>
+
+#include <fmt/format.h>
+
+namespace headlight::detail {
+namespace {
+
+Shape z_order(const ModelView& model, const Point& z) {
+  const HookAxes axes = model.module().hook_point(z.hook).axes();
+  return {0, axes.position, axes.head, 1 + 2 + 3 - axes.position - axes.head};
+}
+
+Shape inverse_order(const Shape& order) {
+  Shape inverse = order;
+  for (int axis = 0; axis < order.rank(); ++axis) inverse[static_cast<int>(order[axis])] = axis;
+  return inverse;
+}
+
+const Point& z_of(const ModelView& model, Index layer) {
+  const Point& z = model.sites()[layer].z;
+  if (z.empty()) {
+    throw InputError(fmt::format(
+        "layer {} has no hook point for its heads' outputs, so they cannot be changed; give it a hook_z",
+        layer));
+  }
+  return z;
+}
+
+}  // namespace
+
+const AttentionSite& site_of(const ModelView& model, Head head) {
+  const std::vector<AttentionSite>& sites = model.sites();
+  if (head.layer < 0 || head.layer >= std::ssize(sites) || head.head < 0 ||
+      head.head >= sites[head.layer].heads)
+    throw_unknown_head(model, to_string(head));
+  return sites[head.layer];
+}
+
+void throw_unknown_head(const ModelView& model, const std::string& name) {
+  const std::vector<Head> heads = all_heads(model);
+  if (heads.empty())
+    throw InputError(fmt::format("there is no head {}: no layer has a hook_pattern or a hook_z", name));
+  constexpr std::size_t most_listed = 32;
+  std::string valid = to_string(heads);
+  if (heads.size() > most_listed) {
+    valid = fmt::format("{} to {}", to_string(heads.front()), to_string(heads.back()));
+    const Head last = heads.back();
+    if (std::ssize(heads) == (last.layer + 1) * (last.head + 1))
+      valid += fmt::format(" (layers 0-{}, heads 0-{})", last.layer, last.head);
+  }
+  throw InputError(fmt::format("there is no head {}; the heads, as LAYER.HEAD, are {}", name, valid));
+}
+
+std::vector<Index> layers_with(const ModelView& model, Point AttentionSite::*part) {
+  std::vector<Index> layers;
+  for (Index layer = 0; layer < std::ssize(model.sites()); ++layer) {
+    if (!(model.sites()[layer].*part).empty()) layers.push_back(layer);
+  }
+  return layers;
+}
+
+std::vector<Head> heads_with(const ModelView& model, Point AttentionSite::*part) {
+  std::vector<Head> heads = all_heads(model);
+  std::erase_if(heads, [&](Head head) { return (model.sites()[head.layer].*part).empty(); });
+  return heads;
+}
+
+Hook observe_pattern(const ModelView& model, Index layer, Observer observer) {
+  const Point& pattern = model.sites()[layer].pattern;
+  const HookAxes axes = model.module().hook_point(pattern.hook).axes();
+  return model.observe(pattern, [axes, observer = std::move(observer)](const Tensor& value) {
+    observer(permute(value, {0, axes.head, axes.position, axes.key}));
+  });
+}
+
+Hook observe_z(const ModelView& model, Index layer, Observer observer) {
+  const Point z = z_of(model, layer);
+  return model.observe(z, [order = z_order(model, z), observer = std::move(observer)](const Tensor& value) {
+    observer(permute(value, order));
+  });
+}
+
+Hook edit_z(const ModelView& model, Index layer, Editor editor) {
+  const Point z = z_of(model, layer);
+  const Shape order = z_order(model, z);
+  if (order == Shape{0, 1, 2, 3}) return model.edit(z, std::move(editor));
+  return model.edit(z, [order, editor = std::move(editor)](const Tensor& value) {
+    return permute(editor(permute(value, order)), inverse_order(order));
+  });
+}
+
+Tensor axis_mask(const Tensor& like, int axis, const std::vector<Index>& chosen) {
+  Shape shape;
+  for (int i = 0; i < like.rank(); ++i) shape.push_back(i == axis ? like.size(axis) : 1);
+  std::vector<std::int32_t> mask(like.size(axis));
+  for (const Index index : chosen) {
+    if (index < 0 || index >= like.size(axis)) {
+      throw InputError(fmt::format("index {} is outside axis {} of an activation of shape {}", index, axis,
+                                   to_string(like.shape())));
+    }
+    mask[index] = 1;
+  }
+  return tensor(shape, mask);
+}
+
+}  // namespace headlight::detail

@@ -1,0 +1,22 @@
+// The attention sites' values, with their axes in the standard order whatever a hook point declares.
+#pragma once
+
+#include <headlight/inspect/detail/structure.h>
+#include <headlight/inspect/head.h>
+
+namespace headlight::detail {
+
+const AttentionSite& site_of(const ModelView& model, Head head);  // or an InputError that lists the heads
+[[noreturn]] void throw_unknown_head(const ModelView& model, const std::string& name);
+
+std::vector<Index> layers_with(const ModelView& model, Point AttentionSite::*part);
+std::vector<Head> heads_with(const ModelView& model, Point AttentionSite::*part);
+
+Hook observe_pattern(const ModelView& model, Index layer, Observer observer);  // [batch, head, query, key]
+Hook observe_z(const ModelView& model, Index layer, Observer observer);  // [batch, position, head, feature]
+Hook edit_z(const ModelView& model, Index layer, Editor editor);
+
+// i32, 1 at the chosen indices of `axis`; it broadcasts against `like`.
+Tensor axis_mask(const Tensor& like, int axis, const std::vector<Index>& chosen);
+
+}  // namespace headlight::detail

@@ -1,0 +1,85 @@
+#include <headlight/autograd/host.h>
+#include <headlight/data/text.h>
+#include <headlight/inspect/detail/wording.h>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+namespace headlight::detail {
+namespace {
+
+// "0.2 (shift) feeds 1.0 and 1.3 (induction) through their keys", and likewise for each role and input.
+std::string describe_links(const Circuit& circuit) {
+  std::string text;
+  std::set<Head> last_receivers;
+  for (const CircuitStage& stage : circuit.stages) {
+    for (const HeadInput input : {HeadInput::key, HeadInput::query}) {
+      std::set<Head> from, to;
+      for (const CircuitLink& link : circuit.links) {
+        if (link.input != input || std::count(stage.heads.begin(), stage.heads.end(), link.from) == 0)
+          continue;
+        from.insert(link.from);
+        to.insert(link.to);
+      }
+      if (from.empty()) continue;
+      const bool one = to.size() == 1;
+      const std::string receivers = to == last_receivers ? (one ? "it" : "them")
+                                                         : to_string(std::vector(to.begin(), to.end())) +
+                                                               (text.empty() ? " (induction)" : "");
+      text += fmt::format("{}{} ({}) {} {} through {} {}", text.empty() ? "" : ", and ",
+                          to_string(std::vector(from.begin(), from.end())), stage.role,
+                          from.size() == 1 ? "feeds" : "feed", receivers, one ? "its" : "their",
+                          input == HeadInput::key ? "keys" : "queries");
+      last_receivers = to;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string why::too_costly(const std::string& key) {
+  return fmt::format("that takes long for this model; `{}` does it", spelled_command("inspect", {{key}}));
+}
+
+std::string why::too_few_pairs(Index pairs) { return fmt::format("no relation has {} pairs", pairs); }
+
+std::string why::only_logged(const std::vector<Head>& holders) {
+  return "only the program that defines that role can score it. The log gives it to " + to_string(holders);
+}
+
+std::string skipped_sentence(std::string_view part, std::string_view reason,
+                             const std::vector<Index>& layers) {
+  if (layers.empty()) return fmt::format("No {}: {}.", part, reason);
+  return fmt::format("No {} for layer{} {}: {}.", part, layers.size() > 1 ? "s" : "", fmt::join(layers, ", "),
+                     reason);
+}
+
+std::string circuit_sentence(const Circuit& circuit, bool has_induction_heads) {
+  if (!has_induction_heads) return "No head is an induction head, so there is no induction circuit";
+  if (circuit.stages.empty()) return "The induction heads have no hook_z, so their circuit cannot be tested";
+  std::string text = describe_links(circuit);
+  const CircuitStage& first = circuit.stages.front();
+  if (text.empty()) {
+    text = fmt::format("{} {}, with no direct path found from a shift head", to_string(first.heads),
+                       first.heads.size() == 1 ? "is an induction head" : "are induction heads");
+  }
+  constexpr std::size_t most_named = 3;
+  const bool falls = first.accuracy_without < circuit.accuracy - 0.01;
+  return fmt::format(
+      "{}; without {}, accuracy {} from {:.2f} to {:.2f}", text,
+      first.heads.size() <= most_named ? to_string(first.heads) : "these " + first.role + " heads",
+      falls ? "falls" : "goes", circuit.accuracy, first.accuracy_without);
+}
+
+std::string announcement(Index step, Head head, const Score& score) {
+  // "A uniform head": a leading u is mostly spoken as a consonant.
+  const char* article = score.role.find_first_of("aeio") == 0 ? "an" : "a";
+  return fmt::format("step {}: head {} is now {} {} head, {:.2f}, chance {:.2f}", step, to_string(head),
+                     article, printable(score.role), score.value.value_or(0), score.chance.value_or(0));
+}
+
+}  // namespace headlight::detail

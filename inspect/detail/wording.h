@@ -1,0 +1,49 @@
+// The only sentences that inspect/ makes. Released members hold them: Analysis::skipped, Circuit::sentence
+// and the lines of RoleAnnouncer. All other wording is report/'s.
+#pragma once
+
+#include <headlight/inspect/circuit.h>
+
+namespace headlight::detail {
+
+// Why a part of an analysis cannot be done.
+namespace why {
+using Reason = std::string_view;
+constexpr Reason no_attention = "the model has no attention, or none with a hook_pattern or a hook_z";
+constexpr Reason no_pattern = "its attention has no hook point for the pattern";
+constexpr Reason no_z = "its attention has no hook point for the heads' outputs";
+constexpr Reason cross = "its queries or keys are not the tokens";
+constexpr Reason own_attention = "its attention is no MultiHeadAttention, so the weights are unknown";
+constexpr Reason one_layer = "it needs standard attention in two layers";
+constexpr Reason no_embedding = "the model's view has no embedding or no output matrix";
+constexpr Reason no_readout = "the model's view has no readout";
+constexpr Reason no_stream = "the model has no hook_resid_pre or hook_resid_post";
+constexpr Reason other_logits = "the model's logits are not the readout of its last hook_resid_post";
+constexpr Reason not_linear = "the model's readout is more than a norm and a matrix";
+constexpr Reason not_additive =
+    "the outputs of post-norm blocks do not add up, nor do those of blocks that change the stream otherwise";
+constexpr Reason needs_example = "it runs made-up tokens, which this model cannot read";
+constexpr Reason small_for_probe =
+    "the context or vocabulary is too small for the standard probe, so give an input of your own";
+constexpr Reason small_for_repeats = "the context or vocabulary is too small for repeats of four tokens";
+constexpr Reason no_targets = "the input has no token to predict";
+constexpr Reason no_corrupted = "it needs a corrupted input of the same length";
+constexpr Reason no_gap = "the clean and the corrupted input have the same loss";
+constexpr Reason no_paths = "no direct path leads into the heads in question";
+constexpr Reason no_direct_paths =
+    "direct paths need standard attention, in blocks that only add to the stream";
+
+std::string too_costly(const std::string& key);  // of the argument that asks for it
+std::string too_few_pairs(Index pairs);
+std::string only_logged(const std::vector<Head>& holders);
+}  // namespace why
+
+// "No copying scores for layers 1 and 2: ...". Without layers, the whole part is meant.
+std::string skipped_sentence(std::string_view part, std::string_view reason,
+                             const std::vector<Index>& layers = {});
+
+std::string circuit_sentence(const Circuit& circuit, bool has_induction_heads);
+
+std::string announcement(Index step, Head head, const Score& score);
+
+}  // namespace headlight::detail
