@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from common import BINARY
 from tokenizers import ByteLevelBPETokenizer, Tokenizer
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, Qwen2Tokenizer
 
 PRINT_TOKENS = BINARY.parent / "tests" / "print_tokens"
 
@@ -110,6 +110,13 @@ def test_other_settings(name, gpt2, tmp_path, print_tokens):
     assert print_tokens(file, hard_text()) == reference_ids(file, hard_text())
 
 
+def test_a_folder_that_qwen2s_class_wrote(gpt2, tmp_path, print_tokens):
+    tokenizer = Qwen2Tokenizer(vocab=str(gpt2 / "vocab.json"), merges=str(gpt2 / "merges.txt"))
+    tokenizer.add_special_tokens({"additional_special_tokens": ["<|im_start|>"]})
+    tokenizer.save_pretrained(tmp_path / "qwen2")
+    assert print_tokens(tmp_path / "qwen2", hard_text()) == tokenizer.encode(hard_text())
+
+
 @pytest.fixture(scope="module")
 def small():
     """A tokenizer.json whose merges cross every kind of boundary, so that another split gives other ids."""
@@ -163,7 +170,9 @@ FILES_BESIDE = {
 }
 
 
-@pytest.mark.parametrize("kind", ["gpt2", "gpt_neox", "llama", "gpt2-pair", "gpt_neox-pair"])
+@pytest.mark.parametrize(
+    "kind", ["gpt2", "gpt_neox", "llama", "gpt2-pair", "gpt_neox-pair", "qwen2-pair", "qwen3-pair"]
+)
 @pytest.mark.parametrize("name", FILES_BESIDE)
 def test_the_files_beside_a_tokenizer(name, kind, small, tmp_path, print_tokens):
     model_type = kind.removesuffix("-pair")

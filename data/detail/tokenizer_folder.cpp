@@ -19,6 +19,9 @@ namespace fs = std::filesystem;
 using nlohmann::json;
 
 constexpr const char* gpt2_marker = "<|endoftext|>";
+constexpr const char* qwen2_split_pattern =
+    R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*)"
+    R"(|\s*[\r\n]+|\s+(?!\S)|\s+)";
 constexpr const char* special_list = "additional_special_tokens";
 // In the order in which new ones get their ids.
 constexpr std::array standard_special_keys = {"bos_token", "eos_token", "unk_token", "sep_token",
@@ -42,8 +45,12 @@ std::string tokenizer_class(const json& config, const fs::path& folder) {
   if (!name.is_string()) {
     const json model = optional_object(folder, "config.json");
     name = json_member(model, "tokenizer_class");
-    if (!name.is_string() && json_member(model, "model_type") == "gpt2") name = "GPT2Tokenizer";
-    if (!name.is_string() && json_member(model, "model_type") == "gpt_neox") name = "GPTNeoXTokenizer";
+    for (const auto& [model_type, usual] : {std::pair{"gpt2", "GPT2Tokenizer"},
+                                            {"gpt_neox", "GPTNeoXTokenizer"},
+                                            {"qwen2", "Qwen2Tokenizer"},
+                                            {"qwen3", "Qwen2Tokenizer"}}) {
+      if (!name.is_string() && json_member(model, "model_type") == model_type) name = usual;
+    }
   }
   const std::string text = name.is_string() ? name.get<std::string>() : "";
   return text.ends_with("Fast") ? text.substr(0, text.size() - 4) : text;
@@ -167,7 +174,11 @@ json added_tokens_of(const json& root, const json& config, const fs::path& folde
   // vocab.json does not say which tokens are markers, so without the other files GPT-2's rule holds.
   if (options.from_pair && added.is_in_vocabulary(gpt2_marker)) special.emplace_back(gpt2_marker);
   for (const json& token : special) {
-    if (!added.has(token_text(token))) added.set(token, true);
+    if (config.at("tokenizer_class") == "Qwen2Tokenizer") {
+      added.set(token_text(token), true);  // that class adds each one again, with no stripping
+    } else if (!added.has(token_text(token))) {
+      added.set(token, true);
+    }
   }
   if (json_member(config, "split_special_tokens") == true) added.split_special_tokens();
   return added.entries();
@@ -185,6 +196,18 @@ bool set_prefix_space(json& splitter, bool wanted) {
   return true;
 }
 
+json qwen2_splitter(bool prefix_space) {
+  const json split = {{"type", "Split"},
+                      {"pattern", {{"Regex", qwen2_split_pattern}}},
+                      {"behavior", "Isolated"},
+                      {"invert", false}};
+  const json bytes = {{"type", "ByteLevel"},
+                      {"add_prefix_space", prefix_space},
+                      {"trim_offsets", true},
+                      {"use_regex", false}};
+  return {{"type", "Sequence"}, {"pretokenizers", json::array({split, bytes})}};
+}
+
 // Returns whether that changed `root`.
 bool apply_tokenizer_config(json& root, const fs::path& folder, const TokenizerFolderOptions& options) {
   const json config = read_tokenizer_config(folder);
@@ -195,7 +218,9 @@ bool apply_tokenizer_config(json& root, const fs::path& folder, const TokenizerF
       (!takes_file_as_it_is(config) && prefix_space.is_boolean() && !splitter.contains("pretokenizers"))) {
     changed = set_prefix_space(root["pre_tokenizer"], prefix_space == true);
   }
-  if (options.from_pair && config.at("tokenizer_class") == "GPTNeoXTokenizer")
+  const bool is_qwen2 = config.at("tokenizer_class") == "Qwen2Tokenizer";
+  if (options.from_pair && is_qwen2) root["pre_tokenizer"] = qwen2_splitter(prefix_space == true);
+  if (options.from_pair && (is_qwen2 || config.at("tokenizer_class") == "GPTNeoXTokenizer"))
     root["normalizer"] = {{"type", "NFC"}};
   json added = added_tokens_of(root, config, folder, options);
   if (added.empty() || added == json_member(root, "added_tokens")) return changed;
@@ -224,7 +249,14 @@ json read_tokenizer_config(const fs::path& folder) {
     for (const char* key : {"bos_token", "eos_token", "unk_token"}) config.emplace(key, gpt2_marker);
   }
   if (config["tokenizer_class"] == "GPTNeoXTokenizer") config.emplace("pad_token", "<|padding|>");
+  if (config["tokenizer_class"] == "Qwen2Tokenizer") {
+    for (const char* key : {"eos_token", "unk_token", "pad_token"}) config.emplace(key, gpt2_marker);
+  }
   return config;
+}
+
+bool splits_as_qwen2(const Tokenizer& tokenizer) {
+  return tokenizer.to_json().find(json(qwen2_split_pattern).dump()) != std::string::npos;
 }
 
 Tokenizer read_tokenizer_folder(const fs::path& folder, const TokenizerFolderOptions& options) {
