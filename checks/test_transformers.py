@@ -7,8 +7,8 @@ import h5py
 import numpy as np
 import pytest
 import torch
-import transformers
 from common import GPT2, SMOLLM2, ids, run
+from reference import open_model, random_model
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
@@ -62,25 +62,6 @@ SMALL_MODELS = {
         tie_word_embeddings=True,
     ),
 }
-
-transformers.logging.disable_progress_bar()
-
-
-def open_model(folder):
-    model, report = AutoModelForCausalLM.from_pretrained(
-        folder, dtype=torch.float32, attn_implementation="eager", output_loading_info=True
-    )
-    assert not any(report.values()), report
-    return model
-
-
-def random_model(config):
-    torch.manual_seed(0)
-    model = AutoModelForCausalLM.from_config(config)
-    with torch.no_grad():  # so that biases, gains and patterns are far from their neutral starts
-        for parameter in model.parameters():
-            parameter += 0.2 * torch.randn_like(parameter)
-    return model
 
 
 def check_same_pass(reference, model, tokens, tmp_path):

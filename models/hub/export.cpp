@@ -2,15 +2,17 @@
 
 #include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
+#include <headlight/data/detail/tokenizer_folder.h>
 #include <headlight/data/files.h>
 #include <headlight/data/safetensors.h>
 #include <headlight/models/hub/detail/carried.h>
+#include <headlight/models/hub/detail/fit.h>
 #include <headlight/models/hub/detail/weights.h>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <map>
+#include <typeinfo>
 
 namespace headlight {
 namespace {
@@ -18,47 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 using detail::Family;
 using detail::HubSettings;
-
-nlohmann::json as_settings(const TransformerConfig& config) {
-  return nlohmann::json::parse(to_json(RunConfig{.model = config}));
-}
-
-// The settings that would change if the model were written in this family.
-std::string misfits(const Family& family, const TransformerConfig& config) {
-  TransformerConfig ours = detail::with_implied_sizes(config);
-  TransformerConfig theirs = ours;
-  HubSettings unused;
-  link_config(family, unused, theirs);
-  // A bias that we lack is written as zeros.
-  ours.norm_bias |= theirs.norm_bias;
-  ours.attention_bias |= theirs.attention_bias;
-  ours.ffn_bias |= theirs.ffn_bias;
-
-  const nlohmann::json before = as_settings(ours);
-  const nlohmann::json after = as_settings(theirs);
-  std::string list;
-  for (const auto& setting : before.items()) {
-    if (setting.value() == after.at(setting.key())) continue;
-    list += fmt::format("{}{} = {}", list.empty() ? "" : ", ", setting.key(), setting.value().dump());
-  }
-  return list;
-}
-
-const Family& choose_family(const TransformerConfig& config) {
-  if (config.d_model % config.heads != 0) {
-    throw InputError(
-        fmt::format("transformers needs heads = {} to divide d_model = {}, so this model cannot be "
-                    "exported",
-                    config.heads, config.d_model));
-  }
-  std::string reasons;
-  for (const Family& family : detail::families()) {
-    const std::string list = misfits(family, config);
-    if (list.empty()) return family;
-    reasons += fmt::format("{}{} cannot have {}", reasons.empty() ? "" : "; ", family.name, list);
-  }
-  throw InputError("no Hugging Face family has this model's architecture: " + reasons);
-}
 
 std::vector<NamedTensor> stored_tensors(const Transformer& model, const Family& family,
                                         const TransformerConfig& config) {
@@ -88,11 +49,26 @@ void make_empty_folder(const fs::path& folder) {
     throw InputError(fmt::format("cannot create the folder {}: {}", folder.string(), error.message()));
 }
 
+void warn_of_differences(const LoadedModel& model, const Family& family) {
+  const Transformer& transformer = *model.transformer;
+  if (typeid(transformer) != typeid(Transformer))
+    send_warning(
+        "the model's class derives from Transformer; the export has nothing that it adds or overrides");
+  if (family.model_type == "qwen2" && model.tokenizer && !detail::splits_as_qwen2(*model.tokenizer)) {
+    send_warning(
+        "AutoTokenizer splits text by Qwen2's rules in any Qwen2 folder, and this tokenizer has others; open "
+        "it "
+        "with transformers.PreTrainedTokenizerFast.from_pretrained");
+  }
+}
+
 }  // namespace
 
 std::string export_hub_model(const fs::path& folder, const LoadedModel& model) {
-  TransformerConfig config = model.transformer->config();
-  const Family& family = choose_family(config);
+  const Transformer& transformer = model.require_transformer("an export");
+  const detail::FamilyFit fit = detail::choose_family(transformer.config());
+  const Family& family = *fit.family;
+  TransformerConfig config = fit.config;
   HubSettings settings;
   link_config(family, settings, config);
   std::vector<Token> bos(model.bos ? 1 : 0, model.bos.value_or(0));
@@ -102,7 +78,7 @@ std::string export_hub_model(const fs::path& folder, const LoadedModel& model) {
 
   std::vector<detail::TextFile> files = detail::carried_files(model, settings);
   files.push_back({"config.json", settings.text()});  // last, so that an unfinished folder does not open
-  const std::vector<NamedTensor> tensors = stored_tensors(*model.transformer, family, config);
+  const std::vector<NamedTensor> tensors = stored_tensors(transformer, family, config);
 
   make_empty_folder(folder);
   try {
@@ -114,6 +90,7 @@ std::string export_hub_model(const fs::path& folder, const LoadedModel& model) {
     for (const detail::TextFile& file : files) fs::remove(folder / file.name, ignored);
     throw;
   }
+  warn_of_differences(model, family);
   return std::string(family.name);
 }
 

@@ -1,4 +1,4 @@
-// Hugging Face model folders of the GPT-2, Llama and GPT-NeoX families. Nothing here downloads anything.
+// Hugging Face model folders: GPT-2, Llama, GPT-NeoX, Mistral, Qwen2 and Qwen3. Nothing here downloads.
 #pragma once
 
 #include <headlight/models/model_file.h>
@@ -14,8 +14,8 @@ TransformerConfig read_hub_config(const std::filesystem::path& folder);  // need
 // The weights become f32. Every tensor's name and shape is checked before the model is allocated.
 LoadedModel load_hub_model(const std::filesystem::path& folder);
 
-// Writes the model in the family that has its architecture, and returns that family's name. If none has, the
-// InputError names the settings that do not fit. The folder must be new or empty.
+// Writes a Transformer in the family that has its architecture, and returns that family's name. If none has,
+// the InputError names the settings that do not fit. The folder must be new or empty.
 std::string export_hub_model(const std::filesystem::path& folder, const LoadedModel& model);
 
 }  // namespace headlight

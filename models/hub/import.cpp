@@ -99,10 +99,11 @@ void read_tokenizer(const fs::path& folder, Index vocab, LoadedModel& model) {
 }
 
 void read_special_tokens(HubSettings& file, const fs::path& folder, Index vocab, LoadedModel& model) {
-  std::vector<Token> bos{family_of(file).bos};
+  const Family& family = family_of(file);
+  std::vector<Token> bos(family.bos ? 1 : 0, family.bos.value_or(0));
   file.link_tokens("bos_token_id", bos, vocab);
   if (!bos.empty()) model.bos = bos.front();
-  model.eos = {family_of(file).eos};
+  if (family.eos) model.eos = {*family.eos};
   file.link_tokens("eos_token_id", model.eos, vocab);
   if (has_file(folder, "generation_config.json")) {
     std::vector<Token> stops;

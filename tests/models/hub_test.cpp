@@ -1,6 +1,9 @@
+#include <headlight/autograd/host.h>
 #include <headlight/data/files.h>
 #include <headlight/data/safetensors.h>
 #include <headlight/models/hub/hub.h>
+#include <headlight/models/settings.h>
+#include <headlight/nn/registry.h>
 
 #include <doctest/doctest.h>
 #include <nlohmann/json.hpp>
@@ -21,7 +24,7 @@ Tensor logits_of(const LoadedModel& model) { return (*model.transformer)(reshape
 // An exported model, to be changed and opened again.
 struct Exported {
   explicit Exported(const TransformerConfig& config) : model(random_model(config)) {
-    export_hub_model(folder.path(), model);
+    family = export_hub_model(folder.path(), model);
     const SafetensorsReader reader(folder.path());
     for (const std::string& name : reader.names()) tensors[name] = reader.read(name);
   }
@@ -54,16 +57,51 @@ struct Exported {
 
   ScratchFolder folder;
   LoadedModel model;
+  std::string family;
   std::map<std::string, Tensor> tensors;
 };
+
+TransformerConfig with_settings(const TransformerConfig& model, const std::vector<SettingChange>& changes) {
+  RunConfig config{.model = model};
+  apply_changes(config, changes);
+  return config.model;
+}
+
+TransformerConfig read_written_config(const std::string& type, const std::string& settings) {
+  const ScratchFolder folder;
+  write_file(folder / "config.json", R"({"model_type": ")" + type + "\", " + settings + "}");
+  return read_hub_config(folder.path());
+}
+
+std::string export_warnings(const LoadedModel& model) {
+  std::string warnings;
+  const HostScope host({.message = [&](const Message& message) { warnings += message.text; }});
+  const ScratchFolder folder;
+  export_hub_model(folder.path(), model);
+  return warnings;
+}
 
 }  // namespace
 
 TEST_CASE("each family gives back the settings and the bits that went in") {
   TransformerConfig biased_llama = llama_config();
   biased_llama.tied = biased_llama.attention_bias = biased_llama.ffn_bias = true;
-  for (const TransformerConfig& config : {gpt2_config(), llama_config(), biased_llama, neox_config()}) {
+  const std::pair<TransformerConfig, std::string> cases[] = {
+      {gpt2_config(), "GPT-2"},
+      {llama_config(), "Llama"},
+      {biased_llama, "Llama"},
+      {scaled_llama_config(), "Llama"},
+      {neox_config(), "GPT-NeoX"},
+      {with_settings(neox_config(), {{"rotary_scale", "3"}}), "GPT-NeoX"},
+      {mistral_config(), "Mistral"},
+      {with_settings(llama_config(), {{"d_model", "22"}}), "Mistral"},
+      {qwen2_config(), "Qwen2"},
+      {with_settings(qwen2_config(), {{"sliding_window", "3"}}), "Qwen2"},
+      {qwen3_config(), "Qwen3"},
+      {with_settings(scaled_llama_config(), {{"qk_norm", "true"}, {"attention_bias", "true"}}), "Qwen3"}};
+  for (const auto& [config, family] : cases) {
     const Exported exported(config);
+    CHECK(exported.family == family);
     CHECK(read_hub_config(exported.folder.path()) == config);
     CHECK(exported.loads_unchanged());
     CHECK_FALSE(exported.load().transformer->training());
@@ -114,18 +152,103 @@ TEST_CASE("the presets export with zeros for the biases that they lack, and with
   }
 }
 
+TEST_CASE("an attention-only model exports with a feed-forward layer of zeros") {
+  for (const TransformerConfig& config :
+       {gpt2_config(), llama_config(), neox_config(), qwen3_config(),
+        with_settings(mistral_config(), {{"layout", "parallel"}, {"ffn_bias", "true"}})}) {
+    const Exported exported(with_settings(config, {{"d_ff", "0"}}));
+    CHECK(relative_error(logits_of(exported.load()), logits_of(exported.model)) < 1e-5);
+  }
+}
+
+TEST_CASE("whatever setting is changed, an export computes the same or is refused by that setting's name") {
+  const std::vector<SettingChange> changes = {{"d_value", "6"},
+                                              {"sliding_window", "3"},
+                                              {"full_layers", "1"},
+                                              {"full_layers", "2"},
+                                              {"qk_norm", "true"},
+                                              {"learned_sink", "true"},
+                                              {"score_cap", "0.5"},
+                                              {"attention_bias", "true"},
+                                              {"attention_output_bias", "false"},
+                                              {"ffn_bias", "true"},
+                                              {"norm", "none"},
+                                              {"norm_bias", "false"},
+                                              {"rotary_scale", "9"},
+                                              {"rotary_dims", "2"},
+                                              {"rotary_original_context", "7"},
+                                              {"rotary_low_turns", "0.5"},
+                                              {"rotary_low_turns", "0"},
+                                              {"rotary_high_turns", "2"}};
+  for (const TransformerConfig& base : {gpt2_config(), neox_config(), scaled_llama_config(), mistral_config(),
+                                        qwen2_config(), qwen3_config()}) {
+    for (const SettingChange& change : changes) {
+      INFO(change.key);
+      const LoadedModel model = random_model(with_settings(base, {change}));
+      const ScratchFolder folder;
+      try {
+        export_hub_model(folder.path(), model);
+      } catch (const InputError& error) {
+        CHECK(error.what() == doctest::Contains((change.key + " = " + change.value).c_str()));
+        continue;
+      }
+      CHECK(relative_error(logits_of(load_hub_model(folder.path())), logits_of(model)) < 1e-5);
+    }
+  }
+}
+
+TEST_CASE("an export of another class is refused, or warns of what it leaves out") {
+  const ScratchFolder folder;
+  struct Echo : SequenceLayer {
+    Tensor forward(const Tensor& tokens, const AttentionInputs& /*inputs*/) override { return tokens; }
+  };
+  const LoadedModel own{.own = std::make_unique<Echo>(), .own_config = {.architecture = "echo"}};
+  CHECK_THROWS_WITH_AS(export_hub_model(folder / "out", own), doctest::Contains("architecture \"echo\""),
+                       InputError);
+  register_feed_forward("unchanged", [](const Tensor& x) { return x; });
+  CHECK_THROWS_WITH_AS(export_hub_model(folder / "out", random_model({.feed_forward = "unchanged"})),
+                       doctest::Contains("feed_forward = unchanged"), InputError);
+  CHECK(fs::is_empty(folder.path()));
+
+  struct Derived : Transformer {
+    using Transformer::Transformer;
+  };
+  CHECK(export_warnings({.transformer = std::make_unique<Derived>(llama_config())}).find("derives from") !=
+        std::string::npos);
+  CHECK(export_warnings(random_model(llama_config())).empty());
+}
+
+TEST_CASE("a Qwen2 export warns if AutoTokenizer would split its text differently") {
+  LoadedModel model = random_model(with_settings(qwen2_config(), {{"vocab", "256"}}));
+  model.tokenizer = Tokenizer::bytes();
+  CHECK(export_warnings(model).find("PreTrainedTokenizerFast") != std::string::npos);
+
+  const ScratchFolder folder;
+  export_hub_model(folder.path(), random_model(model.config()));
+  write_file(folder / "vocab.json", R"({"1": 0, "2": 1, "12": 2})");
+  write_file(folder / "merges.txt", "1 2\n");
+  const LoadedModel qwen = load_hub_model(folder.path());
+  CHECK(qwen.require_tokenizer().encode("12") == std::vector<Token>{0, 1});  // Qwen2 keeps digits apart
+  CHECK(export_warnings(qwen).empty());
+}
+
 TEST_CASE("an export names the setting that does not fit, and writes nothing") {
   const std::pair<TransformerConfig, const char*> cases[] = {
-      {{.d_ff = 0}, "GPT-NeoX cannot have d_ff = 0"},
       {{.kv_heads = 2}, "GPT-NeoX cannot have kv_heads = 2"},
       {{.d_head = 6}, "GPT-NeoX cannot have d_head = 6"},
-      {{.heads = 3, .d_head = 6}, "heads = 3"},
-      {{.causal = false}, "GPT-NeoX cannot have causal = false"},
-      {{.positions = Positions::sinusoidal}, "GPT-2 cannot have positions = \"sinusoidal\";"},
-      {{.activation = Activation::swiglu}, "Llama cannot have norm = \"layer\";"},
-      {{.layout = BlockLayout::post_norm}, "GPT-NeoX cannot have layout"},
+      {{.heads = 3, .d_head = 6}, "GPT-NeoX cannot have heads = 3, which does not divide d_model = 64"},
+      {{.heads = 70, .d_head = 2}, "heads = 70"},
+      {{.heads = 64, .positions = Positions::none}, "writes has positions = none"},
+      {{.causal = false}, "writes has causal = false"},
+      {{.positions = Positions::sinusoidal}, "writes has positions = sinusoidal"},
+      {{.activation = Activation::swiglu}, "Llama cannot have norm = layer;"},
+      {{.layout = BlockLayout::post_norm}, "writes has layout = post_norm"},
+      {{.d_ff = 0, .layout = BlockLayout::post_norm}, "writes has layout = post_norm"},
       {{.rotary_dims = 4, .activation = Activation::swiglu, .norm = NormKind::rms},
-       "Llama cannot have rotary_dims = 4;"}};
+       "Llama cannot have rotary_dims = 4;"},
+      {{.d_value = 6}, "writes has d_value = 6"},
+      {{.learned_sink = true, .score_cap = 30}, "writes has learned_sink = true, score_cap = 30"},
+      {{.sliding_window = 4}, "GPT-NeoX cannot have sliding_window = 4"}};
   const ScratchFolder folder;
   for (const auto& misfit : cases) {
     CHECK_THROWS_WITH_AS(export_hub_model(folder / "out", random_model(misfit.first)),
@@ -174,14 +297,65 @@ TEST_CASE("rotary settings are read where each version of transformers puts them
     llama.patch_config(patch);
     CHECK(llama.loads_unchanged());
   }
+  for (const char* patch :
+       {R"({"rope_parameters": null})", R"({"rope_scaling": null, "rope_theta": null})"}) {
+    const Exported scaled(scaled_llama_config());
+    scaled.patch_config(patch);
+    CHECK(read_hub_config(scaled.folder.path()) == scaled_llama_config());
+  }
+}
+
+TEST_CASE("the original context comes from the top, else from the scaling, else is the model's own") {
+  const auto original = [](const std::string& inside, const std::string& top) {
+    return read_written_config("llama",
+                               R"("rope_scaling": {"type": "llama3", "factor": 8, "low_freq_factor": 1,
+        "high_freq_factor": 4)" + inside +
+                                   "}" + top)
+        .rotary_original_context;
+  };
+  const std::string key = R"(, "original_max_position_embeddings": )";
+  CHECK(original(key + "50", key + "60") == 60);
+  CHECK(original(key + "50", "") == 50);
+  CHECK(original("", "") == 2048);
+}
+
+TEST_CASE("windows are read as each family spells them") {
+  const std::string on = R"("use_sliding_window": true, )";
+  const std::string two_layers =
+      R"("num_hidden_layers": 2, "layer_types": ["full_attention", "sliding_attention"])";
+  const std::tuple<const char*, std::string, Index, Index> cases[] = {
+      {"mistral", R"("use_sliding_window": false)", 4096, 0},
+      {"mistral", R"("sliding_window": null)", 0, 0},
+      {"mistral", two_layers, 4096, 1},
+      {"llama", R"("sliding_window": 7)", 0, 0},
+      {"qwen2", R"("sliding_window": 7, "max_window_layers": 1)", 0, 0},
+      {"qwen2", R"("use_sliding_window": true)", 4096, 28},
+      {"qwen2", on + R"("sliding_window": null)", 0, 0},
+      {"qwen2", on + R"("sliding_window": 7, "max_window_layers": 0)", 7, 0},
+      {"qwen3", on + R"("max_window_layers": 40, "layer_types": null)", 0, 0},
+      {"qwen3", on + R"("max_window_layers": 0, )" + two_layers, 4096, 1}};
+  for (const auto& [type, settings, window, full_layers] : cases) {
+    const TransformerConfig config = read_written_config(type, settings);
+    CHECK(config.sliding_window == window);
+    CHECK(config.full_layers == full_layers);
+  }
+}
+
+TEST_CASE("a missing size has its family's default") {
+  const auto sizes = [](const char* type, const char* settings) {
+    const TransformerConfig config = read_written_config(type, settings);
+    return std::vector{config.vocab, config.context, config.d_ff, config.kv_head_count(), config.head_size()};
+  };
+  const char* heads = R"("num_attention_heads": 64)";
+  CHECK(sizes("llama", heads) == std::vector<Index>{32000, 2048, 11008, 64, 64});
+  CHECK(sizes("mistral", heads) == std::vector<Index>{32000, 131072, 14336, 8, 64});
+  CHECK(sizes("qwen2", heads) == std::vector<Index>{151936, 32768, 22016, 32, 64});
+  CHECK(sizes("qwen3", heads) == std::vector<Index>{151936, 32768, 22016, 32, 128});
+  CHECK(sizes("qwen2", R"("num_attention_heads": 64, "num_key_value_heads": null)")[3] == 64);
 }
 
 TEST_CASE("keys, aliases, empty values and defaults are read as transformers reads them") {
-  const ScratchFolder folder;
-  const auto read = [&](const std::string& type, const std::string& settings) {
-    write_file(folder / "config.json", R"({"model_type": ")" + type + "\", " + settings + "}");
-    return read_hub_config(folder.path());
-  };
+  const auto read = read_written_config;
   const TransformerConfig aliased = read("gpt2", R"("num_attention_heads": 4, "n_embd": 8, "hidden_size": 16,
       "num_hidden_layers": 3, "max_position_embeddings": 9, "n_inner": null)");
   CHECK(std::vector{aliased.heads, aliased.d_model, aliased.layers, aliased.context, aliased.d_ff} ==
@@ -212,6 +386,11 @@ TEST_CASE("a special token that config.json leaves out is the family's, and a nu
   llama.patch_config(R"({"bos_token_id": null, "eos_token_id": null})");  // a patch's null removes the key
   CHECK(llama.load().bos == 1);
   CHECK(llama.load().eos == std::vector<Token>{2});
+
+  const Exported qwen(qwen3_config());
+  qwen.patch_config(R"({"bos_token_id": null, "eos_token_id": null})");
+  CHECK_FALSE(qwen.load().bos.has_value());
+  CHECK(qwen.load().eos.empty());
 }
 
 TEST_CASE("an unsupported or inconsistent config is refused by name") {
@@ -233,8 +412,19 @@ TEST_CASE("an unsupported or inconsistent config is refused by name") {
       {gpt2_config(), R"({"n_layer": 1})", "has no place"},
       {gpt2_config(), R"({"tie_word_embeddings": false})", "lm_head.weight is missing"},
       {gpt2_config(), R"({"vocab_size": 60000000, "n_embd": 999999})", "has shape [37, 24]"},
-      {llama_config(), R"({"rope_scaling": {"rope_type": "llama3"}})",
-       "rope_scaling.rope_type is \"llama3\""},
+      {llama_config(), R"({"rope_scaling": {"rope_type": "llama3"}})", "rope_scaling.factor is missing"},
+      {scaled_llama_config(), R"({"rope_scaling": {"factor": "8"}})", "rope_scaling.factor"},
+      {scaled_llama_config(), R"({"rope_scaling": {"high_freq_factor": 0.25}})", "high_freq_factor is 0.25"},
+      {mistral_config(), R"({"sliding_window": 0})", "sliding_window is 0"},
+      {mistral_config(), R"({"layer_types": ["sliding_attention", "full_attention"]})", "layer_types"},
+      {qwen2_config(), R"({"rope_scaling": {"type": "yarn", "factor": 4}})", "rope_scaling.type is \"yarn\""},
+      {qwen3_config(), R"({"layer_types": ["full_attention", "linear_attention"]})", "linear_attention"},
+      {qwen3_config(), R"({"layer_types": ["full_attention"]})", "each of the 2 layers"},
+      {qwen3_config(), R"({"use_sliding_window": false})", "gives it no window"},
+      {qwen3_config(), R"({"max_window_layers": -1})", "max_window_layers is -1"},
+      {qwen3_config(), R"({"rope_parameters": {"full_attention": {"rope_theta": 7}}})",
+       "rope_parameters.full_attention"},
+      {qwen3_config(), R"({"model_type": "mistral"})", "has no place"},
       {llama_config(), R"({"rope_scaling": {"type": "linear"}})", "rope_scaling.type"},
       {llama_config(), R"({"rope_parameters": {"rope_type": "yarn"}})", "rope_parameters.rope_type"},
       {llama_config(), R"({"rope_parameters": 3})", "rope_parameters is 3"},

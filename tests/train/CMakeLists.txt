@@ -1,1 +1,1 @@
-headlight_tests(train headlight_train PkgConfig::headlight_archive)
+headlight_tests(train headlight_train nlohmann_json::nlohmann_json PkgConfig::headlight_archive)

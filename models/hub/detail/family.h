@@ -3,6 +3,8 @@
 
 #include <headlight/models/hub/detail/settings.h>
 
+#include <optional>
+
 namespace headlight::detail {
 
 // How their tensor holds our parameter, whose matrices are [out, in].
@@ -27,11 +29,13 @@ struct Family {
   std::string_view model_type;
   std::string_view python_class;
 
-  // Links the settings that the family has, and assigns those that it fixes.
+  // Links the settings that the family has, and assigns those that it fixes at other than our defaults.
   void (*link)(HubSettings& file, TransformerConfig& config);
 
-  Token bos;  // where config.json names none
-  Token eos;
+  bool heads_divide_width = true;  // or transformers refuses the model
+
+  std::optional<Token> bos;  // where config.json names none
+  std::optional<Token> eos;
 
   std::string_view prefix;  // of every name but the output matrix's; a file may leave it out
   std::vector<ModuleName> modules;
@@ -40,10 +44,12 @@ struct Family {
 
 const std::vector<Family>& families();
 
-// Links the whole of a config.json: what all families share, then the family's own.
+// Links the whole of a config.json: what all families share, then the family's own. Read into a default
+// config.
 void link_config(const Family& family, HubSettings& file, TransformerConfig& config);
 
-// The same model, with 0 for each size that follows from the others.
-TransformerConfig with_implied_sizes(TransformerConfig config);
+// The same model, with 0 for each size that follows from the others, and the default for each setting that
+// the others leave without effect.
+TransformerConfig simplified(TransformerConfig config);
 
 }  // namespace headlight::detail

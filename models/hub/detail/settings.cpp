@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace headlight::detail {
@@ -55,6 +56,11 @@ HubSettings::HubSettings() : json_(std::make_unique<Json>(Json::object())) {}
 
 HubSettings::~HubSettings() = default;
 
+void HubSettings::read_back() {
+  *json_ = Json::parse(text());
+  file_ = "config.json";
+}
+
 const Json* HubSettings::find(const std::string& key) const {
   if (file_.empty()) return nullptr;
   const std::size_t dot = key.find('.');
@@ -65,9 +71,9 @@ const Json* HubSettings::find(const std::string& key) const {
   return found == parent->end() || found->is_null() ? nullptr : &*found;
 }
 
-bool HubSettings::is_null(const char* key) const {
-  return !file_.empty() && json_->contains(key) && find(key) == nullptr;
-}
+bool HubSettings::has(const char* key) const { return !file_.empty() && json_->contains(key); }
+
+bool HubSettings::is_null(const char* key) const { return has(key) && find(key) == nullptr; }
 
 const char* HubSettings::or_alias(const char* key, const char* alias) const {
   return find(alias) != nullptr ? alias : key;
@@ -87,6 +93,23 @@ void HubSettings::link_value(const std::string& key, T& value, const T& fallback
 void HubSettings::link(const char* key, Index& size, Index fallback) {
   size = std::max<Index>(size, 1);
   link_value(key, size, fallback, "a whole number from 1 to 2147483647");
+}
+
+void HubSettings::link_count(const char* key, Index& count, Index fallback) {
+  if (const Json* found = find(key); found != nullptr && *found == 0) {
+    count = 0;
+  } else {
+    link_value(key, count, fallback, "a whole number from 0 to 2147483647");
+  }
+}
+
+void HubSettings::link_or_null(const char* key, Index& size, Index fallback) {
+  if (file_.empty() ? size == 0 : is_null(key)) {
+    add(key, "null");
+    size = 0;
+  } else {
+    link(key, size, fallback);
+  }
 }
 
 void HubSettings::link(const char* key, double& value, double fallback) {
@@ -131,6 +154,26 @@ void HubSettings::link_tokens(const char* key, std::vector<Token>& tokens, Index
   }
 }
 
+void HubSettings::link_layer_types(TransformerConfig& config) {
+  constexpr const char* key = "layer_types";
+  const auto is_full = [](const Json& type) { return type == "full_attention" || type == "attention"; };
+  const auto slides = [](const Json& type) { return type == "sliding_attention"; };
+  if (file_.empty()) {
+    for (Index layer = 0; layer < config.layers; ++layer)
+      (*json_)[key].push_back(config.window_of(layer) > 0 ? "sliding_attention" : "full_attention");
+  }
+  const Json* types = find(key);
+  if (types == nullptr) return;
+  if (!types->is_array() || std::ssize(*types) != config.layers)
+    refuse(key, fmt::format("expected a list with a type for each of the {} layers", config.layers));
+  const auto first_sliding = std::find_if_not(types->begin(), types->end(), is_full);
+  if (!std::all_of(first_sliding, types->end(), slides))
+    refuse(key, R"(Headlight supports only "full_attention" layers followed by "sliding_attention" ones)");
+  if (first_sliding != types->end() && config.sliding_window == 0)
+    refuse(key, "a layer slides, but sliding_window or use_sliding_window gives it no window");
+  config.full_layers = first_sliding - types->begin();
+}
+
 // The older rope_scaling replaces the whole of rope_parameters, unless it is empty.
 std::string HubSettings::rotary_group() const {
   return is_set(find("rope_scaling")) ? "rope_scaling." : "rope_parameters.";
@@ -143,7 +186,7 @@ std::string HubSettings::rotary_key(const char* key, const char* old_key) const 
 
 void HubSettings::link_rotary(const char* key, const char* old_key, double& value, double fallback) {
   if (file_.empty()) {
-    (*json_)["rope_parameters"].update({{key, value}, {"rope_type", "default"}});
+    (*json_)["rope_parameters"][key] = value;
     (*json_)[old_key] = value;
   } else {
     link_value(rotary_key(key, old_key), value, fallback, "a number");
@@ -156,10 +199,52 @@ void HubSettings::link_rotary_dims(const char* key, const char* old_key, Index& 
   double share = dims > 0 && dims < head_size ? dims / size : 1;
   if (share < 1 && share * size < dims) share = std::nextafter(share, 1);  // transformers rounds down
   link_rotary(key, old_key, share, fallback);
-  if (!file_.empty() && (share > 1 || share * size < 2)) {
+  if (!file_.empty() && (share > 1 || share * size < std::min(size, 2.0))) {
     refuse(rotary_key(key, old_key), fmt::format("it must cover 2 to {} of a head's features", head_size));
   }
   dims = static_cast<Index>(share * size);
+}
+
+void HubSettings::link_rotary_scaling(TransformerConfig& config) {
+  if (file_.empty()) {
+    Json scaling = {{"rope_type", "default"}};
+    if (config.rotary_scale != 1) {
+      // transformers divides by it, so 0 is written as another value, and is then seen not to fit.
+      const double low_turns =
+          config.rotary_low_turns > 0 ? config.rotary_low_turns : config.rotary_high_turns / 2;
+      scaling = {{"rope_type", "llama3"},
+                 {"factor", config.rotary_scale},
+                 {"original_max_position_embeddings", config.rotary_original_context},
+                 {"low_freq_factor", low_turns},
+                 {"high_freq_factor", config.rotary_high_turns}};
+      (*json_)["rope_scaling"] = scaling;  // for transformers 4
+    }
+    (*json_)["rope_parameters"].update(scaling);
+    return;
+  }
+  for (const char* layer_type : {"full_attention", "sliding_attention"})
+    require_absent((rotary_group() + layer_type).c_str());
+  const std::string key = rotary_key("rope_type", (rotary_group() + "type").c_str());
+  const Json* type = find(key);
+  if (type == nullptr || *type == "default") return;
+  if (*type != "llama3") refuse(key, R"(Headlight supports only "default", which is unscaled, and "llama3")");
+  read_llama3_scaling(config);
+}
+
+void HubSettings::read_llama3_scaling(TransformerConfig& config) {
+  const auto number_above = [&](const char* name, double bound) {
+    const std::string key = rotary_group() + name;
+    const Json* found = find(key);
+    if (found == nullptr || !found->is_number() || found->get<double>() <= bound)
+      refuse(key, fmt::format("Llama 3's scaling needs a number above {}", bound));
+    return found->get<double>();
+  };
+  config.rotary_scale = number_above("factor", 0);
+  config.rotary_low_turns = number_above("low_freq_factor", 0);
+  config.rotary_high_turns = number_above("high_freq_factor", config.rotary_low_turns);
+  constexpr const char* original = "original_max_position_embeddings";
+  const std::string nested = rotary_group() + original;
+  link(or_alias(nested.c_str(), original), config.rotary_original_context, config.context);
 }
 
 void HubSettings::require(const char* key, bool value) const {
@@ -172,14 +257,6 @@ void HubSettings::require_rotary(const char* key, double value) const {
   const std::string place = rotary_key(key, key);
   const Json* found = find(place);
   if (found != nullptr && *found != value) refuse(place, fmt::format("Headlight supports only {}", value));
-}
-
-void HubSettings::require_unscaled_rotary() const {
-  const std::string key = rotary_key("rope_type", (rotary_group() + "type").c_str());
-  const Json* found = find(key);
-  if (found != nullptr && *found != "default") {
-    refuse(key, "Headlight supports only \"default\", which is unscaled rotary positions");
-  }
 }
 
 void HubSettings::require_absent(const char* key) const {

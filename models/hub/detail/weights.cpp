@@ -24,7 +24,10 @@ ModuleShape shape_of(const ModuleName& module, const TransformerConfig& config) 
   const Index d_model = config.d_model;
   if (kind == "embed" || kind == "unembed") return {{config.vocab, d_model}, false};
   if (kind == "pos_embed") return {{config.context, d_model}, false};
-  if (kind == "out") return {{d_model, config.heads * config.head_size()}, config.attention_bias};
+  if (kind == "q_norm" || kind == "k_norm") return {{config.head_size()}, false};
+  if (kind == "out")
+    return {{d_model, config.heads * config.head_size()},
+            config.attention_bias && config.attention_output_bias};
   if (kind == "gate" || kind == "up") return {{config.d_ff, d_model}, config.ffn_bias};
   if (kind == "down") return {{d_model, config.d_ff}, config.ffn_bias};
   if (kind == "qkv") {

@@ -9,7 +9,7 @@
 
 #include <set>
 
-#include "models.h"
+#include "models/models.h"
 #include "support/checks.h"
 
 using namespace headlight;
