@@ -12,7 +12,15 @@ else()
   find_package(headlight 0.1 REQUIRED)
 endif()
 
+# Searched last, so that the build fails if Headlight puts its own data/ or nn/ on the include path.
+add_compile_options("-idirafter${PROJECT_SOURCE_DIR}")
+
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE headlight::headlight)
-# Searched last, so that the build fails if Headlight puts its own data/ or nn/ on the include path.
-target_compile_options(consumer PRIVATE "-idirafter${PROJECT_SOURCE_DIR}")
+
+if(TARGET headlight::cli)  # always when installed, and in a subdirectory with HEADLIGHT_BUILD_COMMAND
+  add_executable(own_command own_command.cpp)
+  target_link_libraries(own_command PRIVATE headlight::cli)
+  add_library(own_command_library SHARED own_command.cpp)
+  target_link_libraries(own_command_library PRIVATE headlight::cli)
+endif()
