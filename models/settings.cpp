@@ -1,9 +1,8 @@
 #include <headlight/models/settings.h>
 
 #include <headlight/autograd/host.h>
-#include <headlight/data/detail/letter_case.h>
 #include <headlight/data/text.h>
-#include <headlight/models/detail/parse.h>
+#include <headlight/data/typed_text.h>
 #include <headlight/nn/own_settings.h>
 
 #include <fmt/format.h>
@@ -19,7 +18,7 @@ using Kind = Setting::Kind;
 using Group = Setting::Group;
 
 std::size_t choose(std::string_view text, const std::vector<std::string>& names, const std::string& all) {
-  std::string name = detail::fold_case(text);
+  std::string name = fold_case(text);
   std::replace(name.begin(), name.end(), '-', '_');
   const auto found = std::find(names.begin(), names.end(), name);
   if (found == names.end()) throw InputError(fmt::format("expected {}, but got {}", all, excerpt(text)));
@@ -35,7 +34,7 @@ struct SettingList {
     constexpr bool real = std::is_floating_point_v<T>;
     settings.push_back({key, real ? Kind::real : Kind::integer, group, real ? "X" : "N", help,
                         [&value] { return fmt::format("{}", value); },
-                        [&value](std::string_view text) { value = detail::parse_number<T>(text); }});
+                        [&value](std::string_view text) { value = parse_number<T>(text); }});
   }
 
   void text(const char* key, std::string& value, const char* placeholder, const char* help) {
@@ -171,7 +170,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 // For a setting that also takes names of the user's own, whose case matters.
 void respell_built_in(std::string& value, std::initializer_list<std::string_view> names) {
-  const std::string folded = detail::fold_case(value);
+  const std::string folded = fold_case(value);
   if (std::find(names.begin(), names.end(), folded) != names.end()) value = folded;
 }
 

@@ -24,12 +24,20 @@ struct Declaration {
 
 using Declarations = std::map<std::string, Declaration, std::less<>>;
 
+struct DeclarationTable {
+  std::mutex mutex;
+  Declarations entries;
+};
+
+DeclarationTable& declaration_table() {
+  static DeclarationTable instance;
+  return instance;
+}
+
 template <class Use>
 auto with_declarations(const Use& use) {
-  static std::mutex mutex;
-  static Declarations declarations;
-  const std::lock_guard lock(mutex);
-  return use(declarations);
+  const std::lock_guard lock(declaration_table().mutex);
+  return use(declaration_table().entries);
 }
 
 const char* type_in_words(const SettingValue& value) {

@@ -18,18 +18,22 @@ struct HeadLogOptions {
   std::vector<Role> roles;  // your own, beside the standard ones
   bool tensorboard = false;
 
-  // Gets "step 350: head 0.2 is now a shift head, 0.71, chance 0.04". Unset, the lines go to stderr.
+  // Gets "step 350: head 0.2 is now a shift head, 0.71, chance 0.04". Unset, they are the host's notes.
   std::function<void(const std::string& line)> announce;
 
   // Keeps the folder's log up to this step and continues it. Unset, the log starts afresh, and the folder
   // of a Run is refused. If this step's line has no probe, recording the step again replaces it.
   std::optional<Index> continue_after;
+
+  // More values for a probe's line, from its validation rows. Without targets, "val_objective" is also the
+  // val_loss.
+  std::function<std::map<std::string, double>(const std::vector<Batch>& rows, Index step)> measure;
 };
 
 // Watching changes no bit of the training. Under mpirun, only rank 0 prints, writes files and makes a report.
 class HeadLog {
  public:
-  HeadLog(Transformer& model, Task task, HeadLogOptions options = {});
+  HeadLog(const ModelView& model, Task task, HeadLogOptions options = {});
   ~HeadLog();
 
   // Logs the loss after `step` updates, and probes the heads if that is due.

@@ -16,7 +16,13 @@ double accumulate_across_processes(SequenceLayer& model, const std::vector<Tenso
                                    const Tensor& tokens, const Tensor& targets,
                                    AccumulateOptions options = {});
 
-// For a loss of your own: replaces each gradient by its sum over the processes, and returns the summed loss.
+// The same for any loss. `part_of_loss` is asked about this process's rows, by their places in the whole
+// batch.
+AccumulatedLoss accumulate_across_processes(const std::vector<Tensor>& parameters, Index rows,
+                                            const std::function<Tensor(Index begin, Index end)>& part_of_loss,
+                                            AccumulateOptions options = {});
+
+// For a loop of your own: replaces each gradient by its sum over the processes, and returns the summed loss.
 double sum_across_processes(const std::vector<Tensor>& parameters, double loss);
 
 }  // namespace headlight

@@ -16,6 +16,11 @@ struct RunOptions {
   bool quiet = false;               // print only warnings
   bool profile = false;
   std::function<void(const TaskInfo&)> announce_data;  // in place of printing its notes and warnings
+
+  StepParts step;  // an objective, an optimizer and groups; give a resume the same
+
+  // Logged at each probe, as their means over the validation rows. They run in evaluation mode, with no tape.
+  std::map<std::string, BatchFunction<double>> metrics;
 };
 
 // Under mpirun, only rank 0's has more than the first two members.
@@ -42,7 +47,8 @@ class Run {
 
   const RunConfig& config() const;  // with the vocabulary and the paths filled in
   const Task& task() const;
-  Transformer& model() const;  // hooks attached to it work during training
+  SequenceLayer& module() const;  // hooks attached to it work during training
+  Transformer& model() const;     // the same, or an InputError for an architecture of another class
 
   RunResult train();
 

@@ -1,15 +1,14 @@
 #include <headlight/train/step.h>
 
-#include <headlight/autograd/ops.h>
 #include <headlight/autograd/tape.h>
-#include <headlight/inspect/head.h>
-#include <headlight/nn/attention.h>
+#include <headlight/autograd/terms.h>
 #include <headlight/optim/muon.h>
 #include <headlight/optim/sgd.h>
+#include <headlight/train/detail/held_weights.h>
+#include <headlight/train/detail/objective.h>
 #include <headlight/train/processes.h>
 
-#include <fmt/format.h>
-
+#include <algorithm>
 #include <cmath>
 
 namespace headlight {
@@ -17,15 +16,21 @@ namespace {
 
 constexpr std::uint64_t dropout_stream = 0x64726f706f7574;  // apart from the streams of weights and batches
 
-std::unique_ptr<Optimizer> make_optimizer(const Transformer& model, const RunConfig& config) {
+// A model's own children, such as embed and unembed, face the tokens. What lies deeper is inside a block.
+bool is_for_muon(const NamedTensor& parameter) {
+  const ParameterKind kind = parameter_kind(parameter.tensor);
+  if (kind != ParameterKind::by_rank) return kind == ParameterKind::matrix;
+  if (parameter.tensor.rank() != 2) return false;
+  return std::count(parameter.name.begin(), parameter.name.end(), '.') > 1;
+}
+
+std::unique_ptr<Optimizer> make_optimizer(const SequenceLayer& model, const RunConfig& config) {
   const AdamOptions adam{config.lr, config.beta1, config.beta2, config.adam_epsilon, config.weight_decay};
   if (config.optimizer == OptimizerKind::muon) {
     std::vector<Tensor> matrices;
     std::vector<Tensor> rest;
-    for (const NamedTensor& parameter : model.named_parameters()) {
-      const bool is_block_matrix = parameter.name.starts_with("blocks.") && parameter.tensor.rank() == 2;
-      (is_block_matrix ? matrices : rest).push_back(parameter.tensor);
-    }
+    for (const NamedTensor& parameter : model.named_parameters())
+      (is_for_muon(parameter) ? matrices : rest).push_back(parameter.tensor);
     const MuonOptions muon{config.muon_lr, config.momentum, config.weight_decay};
     return std::make_unique<Muon>(matrices, muon, decay_matrices_only(rest), adam);
   }
@@ -39,65 +44,75 @@ std::unique_ptr<Optimizer> make_optimizer(const Transformer& model, const RunCon
 
 }  // namespace
 
-TrainingStep::TrainingStep(Transformer& model, const RunConfig& config)
-    : model_(model), config_(config), parameters_(model.parameters()) {
-  config_.model = model.config();
+TrainingStep::TrainingStep(Transformer& model, const RunConfig& config, StepParts parts)
+    : TrainingStep(static_cast<SequenceLayer&>(model), config, std::move(parts)) {}
+
+TrainingStep::TrainingStep(SequenceLayer& model, const RunConfig& config, StepParts parts)
+    : model_(model),
+      view_(model, config.model),
+      config_(config),
+      parts_(std::move(parts)),
+      parameters_(model.parameters()) {
+  config_.model = view_.config();
   config_.validate();
-  optimizer_ = make_optimizer(model, config_);
-  // Ablation goes first, so that a head on both lists is held at zero.
-  if (!config.ablate.empty()) {
-    for (const Head head : parse_heads(model, config.ablate)) hold_head(head.layer, head.head, true);
-  }
-  if (!config.freeze.empty()) {
-    for (const Head head : parse_heads(model, config.freeze)) hold_head(head.layer, head.head, false);
-  }
+  if (parts_.count && !parts_.objective)
+    throw InputError("StepParts::count is set, but the objective that it counts for is not");
+  optimizer_ = parts_.optimizer ? parts_.optimizer(decay_matrices_only(parameters_), config_)
+                                : make_optimizer(model, config_);
+  if (!optimizer_) throw InputError("StepParts::optimizer returned null");
+  for (const NamedParameterGroup& group : parts_.groups)
+    optimizer_->adjust(
+        {detail::parameters_named(model, group.names, "groups"), group.lr, group.weight_decay});
+  held_ = std::make_shared<detail::HeldWeights>(view_, config_);
 }
 
-// Silencing a head through its weights, not by a hook, means that the saved model is the one that trained.
-void TrainingStep::hold_head(Index layer, Index head, bool silence) {
-  const MultiHeadAttention* attention = model_.attention(layer);
-  if (attention == nullptr) {
-    throw InputError(fmt::format("cannot freeze or ablate head {}.{}: its layer is not a MultiHeadAttention",
-                                 layer, head));
-  }
-  const NoTape no_tape;
-  const auto hold = [&](const Tensor& parameter, int axis, Index place) {
-    if (!parameter.defined()) return;
-    const Index begin = place * attention->d_head;
-    const Index end = begin + attention->d_head;
-    Tensor weights = slice(parameter, axis, begin, end);
-    if (silence) weights.fill(0);
-    held_.push_back({parameter, axis, begin, end, clone(weights)});
-  };
-  const Index shared = head / (attention->heads / attention->kv_heads);
-  std::vector<Index> places = {head};
-  if (!silence) places = {head, attention->heads + shared, attention->heads + attention->kv_heads + shared};
-  for (const Index place : places) {
-    hold(attention->qkv.weight, 0, place);
-    hold(attention->qkv.bias, 0, place);
-  }
-  hold(attention->out.weight, 1, head);
+Transformer& TrainingStep::model() const {
+  if (auto* const transformer = dynamic_cast<Transformer*>(&model_)) return *transformer;
+  throw InputError("this model is no Transformer; call module() in place of model()", "architecture");
 }
 
 StepResult TrainingStep::operator()(const Tensor& tokens, const Tensor& targets, Index step) {
-  const PrecisionScope precision(config_.precision);
-  optimizer_->zero_grad();
-  const Random stream = Random(config_.seed).fork(dropout_stream).fork(step);
-  const double loss =
-      accumulate_across_processes(model_, parameters_, tokens, targets, {config_.micro_batch, stream});
-  if (!std::isfinite(loss)) throw NonFiniteError("the loss is not finite");
+  return (*this)({.tokens = tokens, .targets = targets}, step);
+}
 
-  // Zero gradients keep held weights out of the clipping norm; decay and momentum would still move them.
+StepResult TrainingStep::operator()(const Batch& batch, Index step) {
+  const PrecisionScope precision(config_.precision);
+  for (Tensor& parameter : parameters_) parameter.clear_grad();
+  optimizer_->zero_grad();
+  const Index count = detail::objective_count(parts_, batch);
+  const auto part_of_loss = [&](Index begin, Index end) {
+    return detail::part_of_objective(parts_, view_, slice_rows(batch, begin, end), count, {config_, step});
+  };
+  const Random stream = Random(config_.seed).fork(dropout_stream).fork(step);
+  const AccumulatedLoss loss = accumulate_across_processes(
+      parameters_, batch.tokens.size(0), std::cref(part_of_loss), {config_.micro_batch, stream});
+  if (!std::isfinite(loss.loss)) throw NonFiniteError("the loss is not finite");
+
   const NoTape no_tape;
-  for (const HeldWeights& held : held_) {
-    if (held.parameter.grad().defined())
-      slice(held.parameter.grad(), held.axis, held.begin, held.end).fill(0);
-  }
   const double factor = config_.schedule().factor(step);
-  const double gradient_norm = optimizer_->step({factor, config_.clip});
-  for (const HeldWeights& held : held_)
-    slice(held.parameter, held.axis, held.begin, held.end).assign(held.values);
-  return {loss, gradient_norm, config_.lr * factor};
+  held_->clear_gradients();
+  StepResult result{loss.loss, optimizer_->step({factor, config_.clip}), config_.lr * factor};
+  held_->restore();
+  for (const auto& [name, value] : loss.values) result.values[name] = value.mean();
+  return result;
+}
+
+double TrainingStep::measure(const std::vector<Batch>& batches, Index step) const {
+  const EvalScope evaluating(model_);
+  const RandomScope same_noise(config_.seed);
+  const Index rows_at_once = config_.micro_batch > 0 ? config_.micro_batch : config_.batch;
+  Index count = 0;
+  for (const Batch& batch : batches) count += detail::objective_count(parts_, batch);
+  double loss = 0;
+  for (const Batch& batch : batches) {
+    for (Index begin = 0, rows = batch.tokens.size(0); begin < rows; begin += rows_at_once) {
+      const Tape tape;  // an objective may take gradients
+      const LossTerms unused;
+      const Batch part = slice_rows(batch, begin, std::min(rows, begin + rows_at_once));
+      loss += detail::part_of_objective(parts_, view_, part, count, {config_, step}).item();
+    }
+  }
+  return loss;
 }
 
 }  // namespace headlight

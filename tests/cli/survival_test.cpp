@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "process.h"
+#include "train/own_parts.h"
 
 namespace headlight::testing {
 namespace {
@@ -283,6 +284,24 @@ TEST_CASE("two and three ranks match one process on a batch that neither divides
     CHECK(outcome.out.find("report:") == outcome.out.rfind("report:"));
     check_same_to_rounding(folder, scratch / "1");
   }
+}
+
+TEST_CASE("two ranks match one process with a user's terms, objective and optimizer") {
+  const ScratchFolder scratch;
+  register_own_parts();
+  Run(scratch / "1", own_config(), own_options()).train();
+  const Outcome outcome =
+      Process({HEADLIGHT_MPIRUN, "-n", "2", HEADLIGHT_OWN_PARTS, scratch / "2"}, allow_small_machines).wait();
+  CAPTURE(outcome.err);
+  REQUIRE(outcome.status == 0);
+  check_same_to_rounding(scratch / "2", scratch / "1");
+
+  const auto last_values = [&](const char* run) {
+    return parse_log(read_file(scratch / run / "log.jsonl")).back().values;
+  };
+  for (const auto& [name, value] : last_values("1"))
+    CHECK(last_values("2").at(name) == doctest::Approx(value));
+  CHECK(last_values("2").at("in_pairs") == doctest::Approx(7));
 }
 
 TEST_CASE("killing one rank ends the job, and it resumes on another number of ranks") {

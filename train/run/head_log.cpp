@@ -1,6 +1,7 @@
 #include <headlight/train/head_log.h>
 
 #include <headlight/autograd/host.h>
+#include <headlight/autograd/ops.h>
 #include <headlight/inspect/detail/budget.h>
 #include <headlight/inspect/detail/task_probe.h>
 #include <headlight/models/detail/run_folder.h>
@@ -62,6 +63,7 @@ void add_to_board(TensorBoardWriter& board, const LogLine& line) {
   add("val_loss", line.val_loss);
   add("val_accuracy", line.val_accuracy);
   add("in_context_score", line.in_context_score);
+  for (const auto& [name, value] : line.values) add("values/" + name, value);
   for (const HeadScores& head : line.heads) {
     for (const Score& score : head.scores) add(score.role + "/" + to_string(head.head), score.value);
   }
@@ -88,6 +90,7 @@ struct HeadLog::State {
   void open_files();
   std::vector<HeadScores> score_heads() const;
   Evaluation last_validation(Index steps) const;
+  void validate(LogLine& line, bool is_last) const;
   LogLine probed(LogLine line, bool is_last);
   void write(LogLine line);
 };
@@ -126,21 +129,37 @@ Evaluation HeadLog::State::last_validation(Index steps) const {
   const Index tokens = affordable_tokens(model, task, steps);
   if (validation_tokens(task) <= tokens) return evaluate(model, task);
   if (tokens < final_tokens) {
-    options.announce(fmt::format(
-        "step {}: to save time, validation takes {} of its {} tokens; `headlight eval` takes them all", steps,
-        format_count(static_cast<double>(tokens)),
-        format_count(static_cast<double>(validation_tokens(task)))));
+    options.announce(
+        fmt::format("step {}: to save time, validation takes {} of its {} tokens; `{}` takes them all", steps,
+                    format_count(static_cast<double>(tokens)),
+                    format_count(static_cast<double>(validation_tokens(task))), spelled_command("eval")));
   }
   return evaluate(model, validation_probe(task, tokens).batches);
 }
 
-LogLine HeadLog::State::probed(LogLine line, bool is_last) {
+void HeadLog::State::validate(LogLine& line, bool is_last) const {
+  if (options.measure) {
+    for (const auto& [name, value] : options.measure(sample, line.step)) {
+      if (!line.values.emplace(name, value).second)
+        throw InputError("\"" + name + "\" names both a metric and a value that the step logs; rename one");
+    }
+  }
+  const auto objective = line.values.find("val_objective");
+  const auto has_targets = [](const Batch& batch) { return count_targets(batch.targets) > 0; };
+  if (objective != line.values.end() && std::none_of(sample.begin(), sample.end(), has_targets)) {
+    line.val_loss = objective->second;
+    return;
+  }
   const Evaluation validation = is_last ? last_validation(line.step) : evaluate(model, sample);
-  if (!std::isfinite(validation.loss)) throw NonFiniteError("the validation loss is not finite");
   line.val_loss = validation.loss;
   line.val_accuracy = validation.accuracy;
   line.val_targets = validation.targets;
   line.in_context_score = validation.in_context_score;
+}
+
+LogLine HeadLog::State::probed(LogLine line, bool is_last) {
+  validate(line, is_last);
+  if (!std::isfinite(line.val_loss.value_or(0))) throw NonFiniteError("the validation loss is not finite");
 
   line.heads = score_heads();
   patterns.record(line.step, model);
@@ -160,7 +179,7 @@ void HeadLog::State::write(LogLine line) {
   file->append(line);
 }
 
-HeadLog::HeadLog(Transformer& model, Task task, HeadLogOptions options)
+HeadLog::HeadLog(const ModelView& model, Task task, HeadLogOptions options)
     : state_(new State{model, std::move(task), for_this_process(std::move(options))}) {
   if (!state_->folder.root.empty()) {
     state_->open_files();
@@ -179,7 +198,7 @@ void HeadLog::operator()(const Progress& progress) {
   if (!probes && !progress.due(state.options.log_every)) return;
   if (!std::isfinite(progress.loss)) throw NonFiniteError("the loss is not finite");
 
-  LogLine line{.step = progress.step, .loss = progress.loss};
+  LogLine line{.step = progress.step, .loss = progress.loss, .values = progress.values};
   if (progress.lr > 0 || progress.gradient_norm > 0) {
     line.lr = progress.lr;
     line.gradient_norm = progress.gradient_norm;

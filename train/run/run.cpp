@@ -5,13 +5,16 @@
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
 #include <headlight/report/display.h>
+#include <headlight/train/detail/objective.h>
 #include <headlight/train/detail/training_host.h>
 #include <headlight/train/mpi/detail/world.h>
 #include <headlight/train/program.h>
 #include <headlight/train/run/detail/log_file.h>
+#include <headlight/train/run/detail/metrics.h>
 #include <headlight/train/run/detail/progress_bar.h>
 #include <headlight/train/run/detail/start.h>
 #include <headlight/train/run/detail/task_report.h>
+#include <headlight/train/run/detail/unsaved_state.h>
 #include <headlight/train/sweep/detail/grid.h>
 #include <headlight/train/task.h>
 
@@ -38,7 +41,7 @@ void check_sources_survive(const RunConfig& config, const detail::RunFolder& fol
     const fs::path source = fs::canonical(name, ignored);
     for (const fs::path& place : {source, source.parent_path(), source.parent_path().parent_path()}) {
       if (folder.is_run() && fs::equivalent(place, folder.root, ignored)) {
-        throw InputError("the run would replace the model that it starts from; choose another --out");
+        detail::refuse_folder("the run would replace the model that it starts from");
       }
     }
   }
@@ -57,8 +60,8 @@ struct Run::State {
   std::unique_ptr<detail::FolderLock> lock;
   detail::Start start;
   const RunConfig& config = start.config;
-  Transformer& model = *start.model.transformer;
-  TrainingStep step{model, config};
+  SequenceLayer& model = start.model.module();
+  TrainingStep step{model, config, options.step};
 
   detail::TrainingHost* host = nullptr;  // while it trains
 
@@ -67,7 +70,7 @@ struct Run::State {
   Index checkpointed = -1;
   bool was_cut_short = false;  // a signal stopped a probe or the analysis, which a resume does again
 
-  void load_optimizer();
+  void prepare();
   void note(const std::string& line);
   void unless_stopped(const std::function<void()>& work);
   void inherit_history();
@@ -80,7 +83,8 @@ struct Run::State {
   std::vector<detail::CheckpointFile> set_aside_diverged() const;
 };
 
-void Run::State::load_optimizer() {
+void Run::State::prepare() {
+  if (!model.training()) model.train();
   if (!start.optimizer.empty()) step.optimizer().load_state(std::exchange(start.optimizer, {}));
 }
 
@@ -103,7 +107,7 @@ void Run::State::inherit_history() {
   copy.commit();
   const PatternHistory patterns = detail::read_patterns(parent);
   const auto length = static_cast<Index>(patterns.tokens().size());
-  if (length > 0 && length <= config.model.context && patterns.heads() == all_heads(model)) {
+  if (length > 0 && length <= config.model.context && patterns.heads() == all_heads(step.view())) {
     patterns.save(folder.patterns());
   }
 }
@@ -118,6 +122,7 @@ void Run::State::complete_last_probe() {
   progress.loss = last->loss;
   progress.gradient_norm = last->gradient_norm.value_or(0);
   progress.lr = last->lr.value_or(0);
+  progress.values = last->values;
   unless_stopped([&] { (*log)(progress); });
 }
 
@@ -138,15 +143,22 @@ void Run::State::begin() {
       .roles = options.roles,
       .tensorboard = config.tensorboard,
       .announce = [this](const std::string& line) { note(line); },
-      .continue_after = is_new && first_step == 0 ? std::nullopt : std::optional(first_step)};
-  unless_stopped([&] { log.emplace(model, start.task, log_options); });
+      .continue_after = is_new && first_step == 0 ? std::nullopt : std::optional(first_step),
+      .measure = [this](const std::vector<Batch>& rows,
+                        Index at_step) { return detail::measure_metrics(options, step, rows, at_step); }};
+  unless_stopped([&] { log.emplace(step.view(), start.task, log_options); });
   if (!log) return;
-  note(fmt::format("{}: {} parameters, {} × {} heads, steps {} to {}, in {}", config.task,
-                   format_count(static_cast<double>(model.parameter_count())), config.model.layers,
-                   config.model.heads, first_step, config.steps, folder.root.string()));
+  const std::string shape = config.model.architecture.empty()
+                                ? fmt::format("{} × {} heads", config.model.layers, config.model.heads)
+                                : config.model.architecture;
+  note(fmt::format("{}: {} parameters, {}, steps {} to {}, in {}", config.task,
+                   format_count(static_cast<double>(model.parameter_count())), shape, first_step,
+                   config.steps, folder.root.string()));
 
   if (is_new && first_step == 0) {
-    const double untrained_loss = evaluate(model, {start.task.batch(config.seed, 0, config.batch)}).loss;
+    const std::vector<Batch> first = {start.task.batch(config.seed, 0, config.batch)};
+    const double untrained_loss =
+        options.step.objective ? step.measure(first, 0) : evaluate(step.view(), first).loss;
     unless_stopped([&] { (*log)({.step = 0, .steps = config.steps, .loss = untrained_loss}); });
   }
   if (!is_new) complete_last_probe();
@@ -173,7 +185,8 @@ void Run::State::save_checkpoint() {
   detail::make_folder(folder.checkpoint_folder());
   start.checkpoint = folder.checkpoint(start.model.step);
   detail::write_model_file(start.checkpoint, model, config.model, start.model,
-                           {start.model.step > 0 ? step.optimizer().state() : std::vector<NamedTensor>()});
+                           {start.model.step > 0 ? step.optimizer().state() : std::vector<NamedTensor>(),
+                            detail::own_parts_in_words(options.step)});
   checkpointed = start.model.step;
   detail::prune_checkpoints(folder, config.keep_checkpoints);
 }
@@ -225,9 +238,10 @@ Run::Run(const fs::path& folder, const RunConfig& config, RunOptions options) {
   const bool overwrite = options.overwrite;
   if (writes_files()) place.check_free(overwrite);
   check_sources_survive(config, place);
-  detail::Start start = detail::new_start(config, options.task);
+  detail::Start start = detail::new_start(config, options);
+  detail::warn_of_unsaved_state(start, options.step);
   state_.reset(new State{place, std::move(options), nullptr, std::move(start)});
-  state_->load_optimizer();
+  state_->prepare();
 
   if (writes_files()) {
     state_->lock = std::make_unique<detail::FolderLock>(folder);
@@ -242,13 +256,13 @@ Run Run::resume(const fs::path& folder, RunOptions options, const std::vector<Se
   const HostScope host(one_speaker());
   const detail::RunFolder place{folder};
   if (!place.is_run()) {
-    throw InputError(folder.string() + " holds no run to resume; start one there with --out");
+    throw InputError(folder.string() + " holds no run to resume; start one there with " + spelled("out"));
   }
   auto lock = writes_files() ? std::make_unique<detail::FolderLock>(folder) : nullptr;
   detail::barrier();
-  detail::Start start = detail::resumed_start(place, options.task, changes);
+  detail::Start start = detail::resumed_start(place, options, changes);
   Run run(std::unique_ptr<State>(new State{place, std::move(options), std::move(lock), std::move(start)}));
-  run.state_->load_optimizer();
+  run.state_->prepare();
 
   const Index step = run.state_->start.model.step;
   if (detail::all_sum(static_cast<double>(step)) != static_cast<double>(step * detail::world().size)) {
@@ -269,7 +283,8 @@ Run::~Run() = default;
 
 const RunConfig& Run::config() const { return state_->config; }
 const Task& Run::task() const { return state_->start.task; }
-Transformer& Run::model() const { return state_->model; }
+SequenceLayer& Run::module() const { return state_->model; }
+Transformer& Run::model() const { return state_->step.model(); }
 
 RunResult Run::train() {
   State& state = *state_;
@@ -282,14 +297,15 @@ RunResult Run::train() {
     state.run_steps(result);
     if (result.finished) state.finish(result);
   } catch (const NonFiniteError& error) {
-    throw NonFiniteError(fmt::format("training stopped after step {}: {}; {}. Try a lower --lr",
+    throw NonFiniteError(fmt::format("training stopped after step {}: {}; {}. Try a lower {}",
                                      state.start.model.step, error.what(),
-                                     what_is_kept(state.set_aside_diverged())));
+                                     what_is_kept(state.set_aside_diverged()), spelled("lr")));
   } catch (const InputError&) {
     throw;
   } catch (const Error& error) {
-    throw Error(fmt::format("{}; {}. Once that is mended, continue with --resume {}", error.what(),
-                            what_is_kept(state.folder.checkpoints()), state.folder.root.string()));
+    throw Error(fmt::format("{}; {}. Once that is mended, continue with {}", error.what(),
+                            what_is_kept(state.folder.checkpoints()),
+                            spelled("resume", state.folder.root.string())));
   }
   detail::barrier();  // a process that left now could end the job while rank 0 still writes
   return result;
@@ -313,6 +329,8 @@ std::string to_text(const RunResult& result, bool color) {
     text += fmt::format("\nstep {}: validation loss {:.4f}, accuracy {:.3f}, on {} tokens\n", probe.step,
                         *probe.val_loss, *probe.val_accuracy, probe.val_targets.value_or(0));
   }
+  for (const auto& [name, value] : probe.values)
+    text += fmt::format("step {}: {} {:.4g}\n", probe.step, printable(name), value);
   return text;
 }
 

@@ -64,7 +64,7 @@ void check_same_run(const detail::RunFolder& run, const GridPoint& point, const 
   std::optional<detail::Start> wanted;
   try {
     found = detail::read_model_header(file);
-    wanted = detail::new_start(point.config, options.task);
+    wanted = detail::new_start(point.config, options);
   } catch (const InputError&) {
     return;  // whatever still matters of that, the run itself reports
   }

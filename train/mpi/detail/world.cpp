@@ -1,6 +1,7 @@
 #include <headlight/train/mpi/detail/world.h>
 
 #include <headlight/autograd/error.h>
+#include <headlight/autograd/pool.h>
 #include <headlight/autograd/runtime.h>
 #include <headlight/models/detail/platform.h>
 
@@ -9,8 +10,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 #include <string>
 #include <utility>
+#include <vector>
 
 #ifdef HEADLIGHT_HAS_MPI
 #include <mpi.h>
@@ -135,6 +138,21 @@ double all_sum(double value) {
 }
 
 void barrier() { all_sum(0.0); }
+
+// Each process writes at its own place among zeros, so a sum gathers.
+std::string all_gather(const std::string& text) {
+  const World here = world();
+  PoolVector<double> lengths(here.size);
+  lengths[here.rank] = static_cast<double>(text.size());
+  all_sum(lengths);
+  const auto offset = [&](int rank) {
+    return static_cast<std::ptrdiff_t>(std::accumulate(lengths.begin(), lengths.begin() + rank, 0.0));
+  };
+  std::vector<float> letters(offset(here.size));
+  std::copy(text.begin(), text.end(), letters.begin() + offset(here.rank));
+  all_sum(letters);
+  return {letters.begin(), letters.end()};
+}
 
 Alone::Alone() : outer_(std::exchange(alone, true)) {}
 Alone::~Alone() { alone = outer_; }

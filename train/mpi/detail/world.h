@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 
 namespace headlight::detail {
 
@@ -20,6 +21,7 @@ void all_sum(std::span<float> values);
 void all_sum(std::span<double> values);
 double all_sum(double value);
 void barrier();
+std::string all_gather(const std::string& text);  // every process's, joined in the order of their ranks
 
 // While one lives this process works alone, as each run of a sweep does.
 class Alone {

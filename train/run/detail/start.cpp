@@ -4,6 +4,8 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
 #include <headlight/models/settings.h>
+#include <headlight/nn/own_settings.h>
+#include <headlight/train/detail/objective.h>
 #include <headlight/train/estimates.h>
 #include <headlight/train/mpi/detail/world.h>
 #include <headlight/train/run/detail/data_rules.h>
@@ -13,6 +15,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace headlight::detail {
 
@@ -24,7 +27,8 @@ void check_resources(const RunConfig& config) {
   config.validate();
   if (config.batch < world().size) {
     throw InputError(fmt::format("batch is {}, too few rows for {} processes; raise it or start fewer",
-                                 config.batch, world().size));
+                                 config.batch, world().size),
+                     "batch");
   }
   require_training_memory(config, world().size);
 }
@@ -37,15 +41,20 @@ bool lacks_precision(const RunConfig& config) {
 
 void take_shape(RunConfig& config, const TransformerConfig& source) {
   if (config.window == 0 && config.model.context < source.context) config.window = config.model.context;
-  const double dropout = config.model.dropout;
-  config.model = source;
-  config.model.dropout = dropout;
+  TransformerConfig wanted = std::exchange(config.model, source);
+  config.model.dropout = wanted.dropout;
+  wanted.own_settings.merge(config.model.own_settings);  // which leaves those that were given
+  config.model.own_settings = wanted.own_settings;
 }
 
-Checkpoint read_source(RunConfig& config) {
+std::string trained_with(const std::string& own_parts) {
+  return own_parts.empty() ? "the standard step" : "a program's own parts (" + own_parts + ")";
+}
+
+Checkpoint read_source(RunConfig& config, const std::string& own_parts) {
   if (!config.from.empty()) {
     Checkpoint source{.model = load_model(config.from)};
-    take_shape(config, source.model.transformer->config());
+    take_shape(config, source.model.config());
     source.model.step = 0;
     source.model.run_folder.clear();
     return source;
@@ -54,18 +63,26 @@ Checkpoint read_source(RunConfig& config) {
 
   Checkpoint source = read_fork_source(config.fork);
   config.fork = source.file.string();
-  const Index vocab = source.model.transformer->config().vocab;
+  const Index vocab = source.model.config().vocab;
   if (config.model.vocab != 0 && config.model.vocab != vocab) {
     throw InputError(fmt::format("vocab is {}, but {} has {}; a fork cannot change the shapes of the weights",
-                                 config.model.vocab, config.fork, vocab));
+                                 config.model.vocab, config.fork, vocab),
+                     "vocab");
   }
   config.model.vocab = vocab;
   if (config.steps <= source.model.step) {
-    throw InputError(fmt::format(
-        "{} is at step {}, and the fork would end at step {}; raise --steps, or fork an earlier checkpoint",
-        config.fork, source.model.step, config.steps));
+    throw InputError(
+        fmt::format(
+            "{} is at step {}, and the fork would end at step {}; raise {}, or fork an earlier checkpoint",
+            config.fork, source.model.step, config.steps, spelled("steps")),
+        "steps");
   }
-  if (source.model.run && source.model.run->optimizer != config.optimizer) {
+  if (source.trainer.own_parts != own_parts) {
+    send_warning(fmt::format("the fork's parent was trained with {}, and the fork has {}",
+                             trained_with(source.trainer.own_parts), trained_with(own_parts)));
+  }
+  if ((source.model.run && source.model.run->optimizer != config.optimizer) ||
+      has_own_optimizer(source.trainer.own_parts) != has_own_optimizer(own_parts)) {
     send_warning("the fork has another optimizer, which starts with no state");
     source.trainer.optimizer.clear();
   }
@@ -114,18 +131,35 @@ void fit_to_task(RunConfig& config, const TaskInfo& task, bool is_own, bool shap
   if (is_own) config.window = task.context == config.model.context ? 0 : task.context;
 }
 
+bool has_model(const LoadedModel& model) { return model.transformer || model.own; }
+
 void take_or_build_model(LoadedModel& model, const RunConfig& config) {
-  if (!model.transformer) {
-    model.transformer = std::make_unique<Transformer>(config.model, config.seed);
-  } else if (model.transformer->config() != config.model) {
-    auto changed = std::make_unique<Transformer>(config.model, config.seed);
-    try {
-      changed->load_parameters(model.transformer->named_parameters());
-    } catch (const InputError& error) {
-      throw InputError(std::string("a fork cannot change the shapes of the weights: ") + error.what());
-    }
-    model.transformer = std::move(changed);
+  if (!has_model(model)) return build_model(model, config.model, config.seed);
+  if (model.config() == config.model) return;
+  const std::vector<NamedTensor> parameters = model.module().named_parameters();
+  const std::vector<NamedTensor> buffers = model.module().named_buffers();
+  build_model(model, config.model, config.seed);
+  try {
+    model.module().load_parameters(parameters);
+    model.module().load_buffers(buffers);
+  } catch (const InputError& error) {
+    throw error.within(config.fork.empty() ? "a fine-tuned model keeps the shapes of its weights: "
+                                           : "a fork cannot change the shapes of the weights: ");
   }
+}
+
+// A stored model may bring settings that this program doesn't declare. Any other is a slip.
+void check_own_settings(const RunConfig& config) {
+  RunConfig copy = config;
+  const std::vector<Setting> known = settings_of(copy);
+  if (config.from.empty() && config.fork.empty()) {
+    for (const auto& [key, value] : config.model.own_settings) {
+      if (find_setting(known, key).group != Setting::Group::own)
+        throw InputError(key + " is a built-in setting, so it has no place in own_settings", key);
+    }
+  }
+  for (const std::string& key : unused_settings(config.model))
+    send_warning(key + " has no effect, since the model has no layer that declares it");
 }
 
 void check_unchanged(const RunConfig& trained, const RunConfig& wanted) {
@@ -133,8 +167,9 @@ void check_unchanged(const RunConfig& trained, const RunConfig& wanted) {
     if (may_change_on_resume(difference)) continue;
     throw InputError(
         fmt::format("the run was trained with {} = {}, and cannot resume with {}; to change it, start a new "
-                    "run with --fork",
-                    difference.key, excerpt(difference.first), excerpt(difference.second)));
+                    "run with {}",
+                    difference.key, excerpt(difference.first), excerpt(difference.second), spelled("fork")),
+        difference.key);
   }
 }
 
@@ -146,17 +181,16 @@ bool data_has_changed(const RunConfig& config, const LoadedModel& parent, const 
 }
 
 // A run that was killed before its first checkpoint. Any other would lose its log by starting again.
-Start restart(const RunFolder& folder, const RunConfig& config, const std::optional<Task>& own_task) {
+Start restart(const RunFolder& folder, const RunConfig& config, const RunOptions& options) {
   if (is_present(folder.model())) {
-    throw InputError(fmt::format("{0} has no checkpoints left; to train its model further, use --from {0}",
-                                 folder.root.string()));
+    throw InputError(fmt::format("{} has no checkpoints left; to train its model further, use {}",
+                                 folder.root.string(), spelled("from", folder.root.string())));
   }
-  Start start = new_start(config, own_task);
+  Start start = new_start(config, options);
   if (const Index logged = last_logged_step(folder.log(), config.steps); logged > start.model.step) {
     throw InputError(fmt::format(
-        "{} has a log up to step {}, but no checkpoints; put them back, or start again with --out and "
-        "--overwrite",
-        folder.root.string(), logged));
+        "{} has a log up to step {}, but no checkpoints; put them back, or start again with {} and {}",
+        folder.root.string(), logged, spelled("out"), spelled("overwrite")));
   }
   send_warning(folder.root.string() + " has no checkpoint yet, so the run starts again");
   return start;
@@ -172,11 +206,13 @@ Index finished_step(const RunFolder& folder) {
 
 void check_steps_are_left(const RunFolder& folder, Index step, const RunConfig& trained, Index wanted) {
   if (const Index reached = std::max(step, finished_step(folder)); wanted < reached)
-    throw InputError(fmt::format("the run is already at step {}, past --steps {}", reached, wanted));
+    throw InputError(fmt::format("the run is already at step {}, past {}", reached,
+                                 spelled("steps", std::to_string(wanted))),
+                     "steps");
   if (wanted == step && trained.steps != step) {  // the last step is the one that measures the final model
-    throw InputError(fmt::format(
-        "the run stopped at step {}; give --steps {} or more, or use `headlight report` on it as it is", step,
-        step + 1));
+    throw InputError(fmt::format("the run stopped at step {}; give {} or more, or use `{}` on it as it is",
+                                 step, spelled("steps", std::to_string(step + 1)), spelled_command("report")),
+                     "steps");
   }
 }
 
@@ -200,20 +236,23 @@ Checkpoint read_fork_source(const fs::path& source) {
   return checkpoint;
 }
 
-Start new_start(RunConfig config, const std::optional<Task>& own_task) {
+Start new_start(RunConfig config, const RunOptions& options) {
+  const std::optional<Task>& own_task = options.task;
   config.validate();
   make_paths_absolute(config);
   if (lacks_precision(config)) config.precision = Precision::f32;
-  Checkpoint source = read_source(config);
+  Checkpoint source = read_source(config, own_parts_in_words(options.step));
+  check_own_settings(config);
+  fill_own_settings(config.model);
   LoadedModel& model = source.model;
   if (!own_task) keep_rules_for_same_data(config, model);
 
   // Once before the task, which may itself be too large to make, and again with its vocabulary.
   if (!own_task) check_resources(config);
   const Task task = own_task ? *own_task : task_for(config, model);
-  fit_to_task(config, task.info(), own_task.has_value(), model.transformer != nullptr);
+  fit_to_task(config, task.info(), own_task.has_value(), has_model(model));
   check_resources(config);
-  if (own_task) check_has_targets(task);
+  if (own_task && !options.step.objective) check_has_targets(task);
   take_or_build_model(model, config);
   if (!own_task && !config.model.causal)
     send_warning("causal is off, so the model can see the tokens that it predicts");
@@ -230,8 +269,9 @@ Start new_start(RunConfig config, const std::optional<Task>& own_task) {
   return {config, std::move(model), task, std::move(source.trainer.optimizer), {}};
 }
 
-Start resumed_start(const RunFolder& folder, const std::optional<Task>& own_task,
+Start resumed_start(const RunFolder& folder, const RunOptions& options,
                     const std::vector<SettingChange>& changes) {
+  const std::optional<Task>& own_task = options.task;
   const RunConfig stored =
       is_present(folder.config()) ? read_config(folder.config()) : load_model_settings(folder.root.string());
   RunConfig config = stored;
@@ -241,12 +281,18 @@ Start resumed_start(const RunFolder& folder, const std::optional<Task>& own_task
   Checkpoint checkpoint;
   if (!read_newest_good(folder, [&](const fs::path& file) { checkpoint = read_checkpoint(file); })) {
     check_unchanged(stored, config);
-    return restart(folder, config, own_task);
+    return restart(folder, config, options);
   }
 
   LoadedModel& model = checkpoint.model;
   const RunConfig trained = model.run.value_or(stored);
   check_unchanged(trained, config);
+  if (const std::string parts = own_parts_in_words(options.step); parts != checkpoint.trainer.own_parts) {
+    throw InputError(
+        fmt::format("the run was trained with {}, and cannot resume with {}; use the program that began it, "
+                    "or start a new run with {}",
+                    trained_with(checkpoint.trainer.own_parts), trained_with(parts), spelled("fork")));
+  }
   check_resources(config);
   lacks_precision(config);
   check_steps_are_left(folder, model.step, trained, config.steps);

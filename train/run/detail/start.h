@@ -2,6 +2,7 @@
 #pragma once
 
 #include <headlight/models/detail/stored_model.h>
+#include <headlight/train/run.h>
 
 namespace headlight::detail {
 
@@ -14,8 +15,8 @@ struct Start {
 };
 
 // Neither writes anything.
-Start new_start(RunConfig config, const std::optional<Task>& own_task);
-Start resumed_start(const RunFolder& folder, const std::optional<Task>& own_task,
+Start new_start(RunConfig config, const RunOptions& options);
+Start resumed_start(const RunFolder& folder, const RunOptions& options,
                     const std::vector<SettingChange>& changes);
 
 Checkpoint read_fork_source(const std::filesystem::path& source);  // a checkpoint, or a run's newest good one

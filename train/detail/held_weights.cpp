@@ -1,0 +1,113 @@
+#include <headlight/train/detail/held_weights.h>
+
+#include <headlight/autograd/ops.h>
+#include <headlight/autograd/tape.h>
+#include <headlight/data/text.h>
+#include <headlight/data/typed_text.h>
+#include <headlight/nn/attention.h>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+namespace headlight::detail {
+namespace {
+
+// Heads are written as 0.2, L0H2 or [0.2].
+bool names_weights(const std::string& item) {
+  return item.find_first_not_of("0123456789.*lLhH[]'\" ") != std::string::npos;
+}
+
+}  // namespace
+
+std::vector<Tensor> parameters_named(const Module& model, const std::string& list,
+                                     const std::string& setting) {
+  const std::vector<NamedTensor> all = model.named_parameters();
+  std::vector<Tensor> found;
+  for (const std::string& name : items_between_commas(list)) {
+    const std::size_t before = found.size();
+    for (const NamedTensor& each : all) {
+      const auto matches = [&](const std::string& pattern) {
+        return fnmatch(pattern.c_str(), each.name.c_str(), 0) == 0;
+      };
+      if (matches(name) || matches(name + ".*")) found.push_back(each.tensor);
+    }
+    if (found.size() > before) continue;
+    std::vector<std::string> some;
+    constexpr std::size_t most_listed = 16;
+    for (std::size_t i = 0; i < std::min(all.size(), most_listed); ++i) some.push_back(all[i].name);
+    throw InputError(
+        fmt::format("{}: no parameter or module is named {}; the parameters are {}{}", setting, excerpt(name),
+                    fmt::join(some, ", "), all.size() > most_listed ? " ..." : ""),
+        setting);
+  }
+  return found;
+}
+
+HeldWeights::HeldWeights(const ModelView& model, const RunConfig& config) {
+  std::vector<std::string> heads;
+  for (const std::string& item : items_between_commas(config.freeze)) {
+    if (!names_weights(item)) {
+      heads.push_back(item);
+      continue;
+    }
+    for (Tensor& parameter : parameters_named(model.module(), item, "freeze"))
+      parameter.set_requires_grad(false).clear_grad();
+  }
+  // Ablation goes first, so that a head on both lists is held at zero.
+  hold_heads(model, config.ablate, true);
+  hold_heads(model, fmt::format("{}", fmt::join(heads, ",")), false);
+}
+
+void HeldWeights::hold_heads(const ModelView& model, const std::string& list, bool silence) {
+  if (list.empty()) return;
+  for (const Head head : parse_heads(model, list)) {
+    const MultiHeadAttention* attention = model.sites()[head.layer].attention;
+    if (attention == nullptr) {
+      throw InputError(fmt::format("cannot freeze or ablate head {}: its layer is not a MultiHeadAttention",
+                                   to_string(head)),
+                       silence ? "ablate" : "freeze");
+    }
+    hold_head(*attention, head.head, silence);
+  }
+}
+
+// Silencing a head through its weights, not by a hook, means that the saved model is the one that trained.
+void HeldWeights::hold_head(const MultiHeadAttention& attention, Index head, bool silence) {
+  const NoTape no_tape;
+  const auto hold = [&](const Tensor& parameter, int axis, Index begin, Index width) {
+    if (!parameter.defined()) return;
+    Tensor weights = slice(parameter, axis, begin, begin + width);
+    if (silence) weights.fill(0);
+    slices_.push_back({parameter, axis, begin, begin + width, clone(weights)});
+  };
+  const auto hold_projection = [&](Index begin, Index width) {
+    hold(attention.qkv.weight, 0, begin, width);
+    hold(attention.qkv.bias, 0, begin, width);
+  };
+  const Index d_head = attention.d_head;
+  const Index d_value = attention.d_value;
+  hold_projection(head * d_head, d_head);
+  hold(attention.out.weight, 1, head * d_value, d_value);
+  if (silence) return;
+  hold(attention.sink, 0, head, 1);
+  const Index shared = head / (attention.heads / attention.kv_heads);
+  hold_projection((attention.heads + shared) * d_head, d_head);
+  hold_projection((attention.heads + attention.kv_heads) * d_head + shared * d_value, d_value);
+}
+
+void HeldWeights::clear_gradients() const {
+  for (const Slice& held : slices_) {
+    if (held.parameter.grad().defined())
+      slice(held.parameter.grad(), held.axis, held.begin, held.end).fill(0);
+  }
+}
+
+void HeldWeights::restore() const {
+  for (const Slice& held : slices_)
+    slice(held.parameter, held.axis, held.begin, held.end).assign(held.values);
+}
+
+}  // namespace headlight::detail
