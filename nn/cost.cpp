@@ -23,7 +23,19 @@ double keys_seen(const TransformerConfig& config) {
 
 }  // namespace
 
-ModelCost model_cost(const TransformerConfig& config) { return stock_model_cost(config); }
+ModelCost model_cost(const TransformerConfig& config) {
+  for (const auto& [setting, name] :
+       {std::pair("architecture", &config.architecture), std::pair("block", &config.block),
+        std::pair("attention", &config.attention), std::pair("feed_forward", &config.feed_forward)}) {
+    if (name->empty()) continue;
+    throw InputError(
+        fmt::format("the size of the custom layer {} has no formula; in a program that registers it, use "
+                    "parameter_count()",
+                    *name),
+        setting);
+  }
+  return stock_model_cost(config);
+}
 
 ModelCost stock_model_cost(const TransformerConfig& config) {
   config.validate();

@@ -18,6 +18,7 @@ struct ModelCost {
   double activation_bytes_per_token = 0;  // an estimate of what an f32 training step holds at its peak
 };
 
+// Throws an InputError if the config names a layer or an architecture of your own, which has no formula.
 ModelCost model_cost(const TransformerConfig& config);
 
 // For estimates: counts such layers as the standard ones that they replace.

@@ -177,5 +177,15 @@ TEST_CASE("the cost formulas match real counts") {
   CHECK(huge.ffn_parameters_per_layer == 536'870'912);
 }
 
+TEST_CASE("the cost formulas refuse a user's layer, unless asked for the stock count") {
+  for (const auto place : {&TransformerConfig::attention, &TransformerConfig::feed_forward,
+                           &TransformerConfig::block, &TransformerConfig::architecture}) {
+    TransformerConfig config;
+    config.*place = "homemade";
+    CHECK(refuses([&] { model_cost(config); }, {"homemade", "parameter_count"}));
+    CHECK(stock_model_cost(config).parameters == model_cost({}).parameters);
+  }
+}
+
 }  // namespace
 }  // namespace headlight::testing
