@@ -25,6 +25,9 @@ void append_change(Editor& changes, Editor next) {
   }
 }
 
+// The norm's hooks see [batch, head, position, d_head], as in TransformerLens.
+Tensor norm_of_heads(Norm& norm, const Tensor& x) { return transpose(norm(transpose(x, 1, 2)), 1, 2); }
+
 void expect_sequences(const char* what, const Tensor& x, Index d_model) {
   if (x.rank() != 3 || x.size(2) != d_model) {
     throw InputError(fmt::format("MultiHeadAttention: expected {} [batch, position, {}], got {}", what,
@@ -53,8 +56,9 @@ MultiHeadAttention::MultiHeadAttention(const TransformerConfig& config, std::opt
       config_(config),
       layer_(layer) {
   if (config.qk_norm) {
-    q_norm_ = &add<RMSNorm>("q_norm", d_head, config.norm_epsilon, HookAxes::per_head());
-    k_norm_ = &add<RMSNorm>("k_norm", d_head, config.norm_epsilon, HookAxes::per_head());
+    constexpr HookAxes heads_first{.position = 2, .head = 1};
+    q_norm_ = &add<RMSNorm>("q_norm", d_head, config.norm_epsilon, heads_first);
+    k_norm_ = &add<RMSNorm>("k_norm", d_head, config.norm_epsilon, heads_first);
   }
   if (config.positions == Positions::rotary) {
     hook_rot_q_ = &add_hook_point("hook_rot_q", HookAxes::per_head());
@@ -95,8 +99,8 @@ Tensor MultiHeadAttention::forward(const Tensor& x, const AttentionInputs& input
   k = per_kv_head(k, [&](const Tensor& keys) { return hook_k_(changed(changes_.keys, keys)); });
   v = per_kv_head(v, [&](const Tensor& values) { return hook_v_(changed(changes_.values, values)); });
   if (config_.qk_norm) {
-    q = (*q_norm_)(q);
-    k = per_kv_head(k, [&](const Tensor& keys) { return (*k_norm_)(keys); });
+    q = norm_of_heads(*q_norm_, q);
+    k = per_kv_head(k, [&](const Tensor& keys) { return norm_of_heads(*k_norm_, keys); });
   }
   if (config_.positions == Positions::rotary && !cross) {
     const Tensor positions = detail::new_positions(inputs.padding, past);
