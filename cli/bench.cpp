@@ -50,10 +50,15 @@ class Bench : public Command {
   bool json_ = false;
 };
 
-const Registration<Bench> bench_command({.name = "bench",
-                                         .summary = "Time a training step on a standard workload",
-                                         .examples = "Examples:\n  headlight bench toy\n"
-                                                     "  headlight bench char --precision bf16 --profile"});
-
 }  // namespace
+
+CommandInfo bench_command() {
+  return {.name = "bench",
+          .make = make_command<Bench>,
+          .summary = "Time a training step on a standard workload",
+          .examples =
+              "Examples:\n  headlight bench toy\n"
+              "  headlight bench char --precision bf16 --profile"};
+}
+
 }  // namespace headlight::cli

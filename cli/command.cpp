@@ -47,9 +47,4 @@ void Flags::threads() {
        [](const std::string& text) { set_threads(parse_number<int>(text)); }});
 }
 
-std::vector<CommandInfo>& commands() {
-  static std::vector<CommandInfo> registered;
-  return registered;
-}
-
 }  // namespace headlight::cli

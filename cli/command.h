@@ -1,10 +1,10 @@
-// A subcommand is one file, which touches no other:
+// A subcommand is one file, and a name in the lists below and in dispatch.cpp:
 //
 //   class Eval : public Command {
 //     void declare(Flags& flags) override { flags.model(model_); flags.toggle("--json", json_, "..."); }
 //     void run() override { ... }
 //   };
-//   const Registration<Eval> eval_command({.name = "eval", .summary = "...", .examples = "..."});
+//   CommandInfo eval_command() { return {.name = "eval", .make = make_command<Eval>, .summary = "..."}; }
 //
 // Results go to stdout and progress to stderr. An InputError exits with status 2, any other with 1.
 #pragma once
@@ -98,21 +98,26 @@ class Command {
 
 struct CommandInfo {
   std::string name;
+  std::unique_ptr<Command> (*make)() = nullptr;
   std::string summary;        // one line
   std::string examples;       // the end of its --help; " headlight " there becomes the program's name
   bool own_terminal = false;  // run() gets no TerminalScope, so that a Run can make its own and draw a bar
-  std::unique_ptr<Command> (*make)() = nullptr;
 };
-
-std::vector<CommandInfo>& commands();
 
 template <class C>
-struct Registration {
-  explicit Registration(CommandInfo info) {
-    info.make = []() -> std::unique_ptr<Command> { return std::make_unique<C>(); };
-    commands().push_back(std::move(info));
-  }
-};
+std::unique_ptr<Command> make_command() {
+  return std::make_unique<C>();
+}
+
+CommandInfo train_command();
+CommandInfo inspect_command();
+CommandInfo eval_command();
+CommandInfo report_command();
+CommandInfo generate_command();
+CommandInfo export_command();
+CommandInfo sweep_command();
+CommandInfo describe_command();
+CommandInfo bench_command();
 
 // Runs the subcommand that the arguments name, or prints the help or the version.
 void dispatch(const Program& program, std::vector<std::string> words);

@@ -41,12 +41,11 @@ std::string as_json(const RunConfig& config, const ModelCost& cost) {
       R"("attention_parameters_per_layer":{},"ffn_parameters_per_layer":{},"kv_cache_values_per_token":{},)"
       R"("forward_flops_per_token":{},"training_flops_per_token":{},"batch":{},"training_bytes":{:.0f}}})"
       "\n",
-      model.layers, model.heads, model.kv_head_count(), model.d_model, model.head_size(),
-      model.d_value > 0 ? model.d_value : model.head_size(), model.d_ff, model.vocab, model.context,
-      model.sliding_window, cost.parameters, part(cost.embedding_parameters),
-      part(cost.attention_parameters_per_layer), part(cost.ffn_parameters_per_layer),
-      part(cost.kv_cache_values_per_token), cost.forward_flops_per_token, 3 * cost.forward_flops_per_token,
-      config.batch, training_bytes(config, cost));
+      model.layers, model.heads, model.kv_head_count(), model.d_model, model.head_size(), model.value_size(),
+      model.d_ff, model.vocab, model.context, model.sliding_window, cost.parameters,
+      part(cost.embedding_parameters), part(cost.attention_parameters_per_layer),
+      part(cost.ffn_parameters_per_layer), part(cost.kv_cache_values_per_token), cost.forward_flops_per_token,
+      3 * cost.forward_flops_per_token, config.batch, training_bytes(config, cost));
 }
 
 std::string shape_in_words(RunConfig config) {
@@ -131,12 +130,16 @@ class Describe : public Command {
   SettingsFlags settings_;
 };
 
-const Registration<Describe> describe_command({.name = "describe",
-                                               .summary = "Count a model's parameters, FLOPs and memory",
-                                               .examples = R"(Examples:
+}  // namespace
+
+CommandInfo describe_command() {
+  return {.name = "describe",
+          .make = make_command<Describe>,
+          .summary = "Count a model's parameters, FLOPs and memory",
+          .examples = R"(Examples:
   headlight describe char
   headlight describe runs/toy --json
-  headlight describe --layers 80 --d-model 8192 --heads 64 --kv-heads 8 --d-ff 28672 --activation swiglu)"});
+  headlight describe --layers 80 --d-model 8192 --heads 64 --kv-heads 8 --d-ff 28672 --activation swiglu)"};
+}
 
-}  // namespace
 }  // namespace headlight::cli

@@ -10,16 +10,12 @@
 #include <CLI/Formatter.hpp>
 
 #include <algorithm>
-#include <array>
 #include <iostream>
 #include <set>
 #include <string_view>
 
 namespace headlight::cli {
 namespace {
-
-constexpr std::array<std::string_view, 9> help_order = {"train",  "inspect", "eval",     "report", "generate",
-                                                        "export", "sweep",   "describe", "bench"};
 
 // CLI11 writes the help and refuses unknown or missing flags, but is never shown a value: some of its
 // versions rewrite text such as {} and [[aabb]].
@@ -104,12 +100,6 @@ void dispatch(const Program& program, std::vector<std::string> words) {
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(32);
 
-  const auto place = [](const CommandInfo& info) {
-    return std::find(help_order.begin(), help_order.end(), info.name);
-  };
-  std::sort(commands().begin(), commands().end(),
-            [&](const CommandInfo& a, const CommandInfo& b) { return place(a) < place(b); });
-
   if (!words.empty() && words.front() == "--") words.erase(words.begin());
   // As in `headlight --help train`, the subcommand may follow flags.
   const auto name = std::find_if(words.begin(), words.end(),
@@ -117,7 +107,9 @@ void dispatch(const Program& program, std::vector<std::string> words) {
   std::unique_ptr<Command> command;
   Flags flags;
   bool own_terminal = false;
-  for (const CommandInfo& info : commands()) {
+  for (const CommandInfo& info :
+       {train_command(), inspect_command(), eval_command(), report_command(), generate_command(),
+        export_command(), sweep_command(), describe_command(), bench_command()}) {
     CLI::App* subcommand =
         app.add_subcommand(info.name, info.summary)->footer(with_program_name(info.examples, program.name));
     std::unique_ptr<Command> each = info.make();

@@ -50,14 +50,17 @@ class Eval : public Command {
   bool json_ = false;
 };
 
-const Registration<Eval> eval_command({
-    .name = "eval",
-    .summary = "Measure a model's loss and accuracy, with or without some heads",
-    .examples = "Examples:\n"
-                "  headlight eval runs/toy\n"
-                "  headlight eval runs/toy --ablate 0.2,1.0\n"
-                "  headlight eval openai-community/gpt2 --data book.txt --json",
-});
-
 }  // namespace
+
+CommandInfo eval_command() {
+  return {.name = "eval",
+          .make = make_command<Eval>,
+          .summary = "Measure a model's loss and accuracy, with or without some heads",
+          .examples =
+              "Examples:\n"
+              "  headlight eval runs/toy\n"
+              "  headlight eval runs/toy --ablate 0.2,1.0\n"
+              "  headlight eval openai-community/gpt2 --data book.txt --json"};
+}
+
 }  // namespace headlight::cli

@@ -30,13 +30,17 @@ class Export : public Command {
   std::filesystem::path out_;
 };
 
-const Registration<Export> export_command(
-    {.name = "export",
-     .summary = "Write a model as a Hugging Face folder, in the family that has its architecture",
-     .examples = "Example:\n"
-                 "  headlight export runs/toy --out toy-hf\n"
-                 "Then, in Python:\n"
-                 "  transformers.AutoModelForCausalLM.from_pretrained(\"toy-hf\")"});
-
 }  // namespace
+
+CommandInfo export_command() {
+  return {.name = "export",
+          .make = make_command<Export>,
+          .summary = "Write a model as a Hugging Face folder, in the family that has its architecture",
+          .examples =
+              "Example:\n"
+              "  headlight export runs/toy --out toy-hf\n"
+              "Then, in Python:\n"
+              "  transformers.AutoModelForCausalLM.from_pretrained(\"toy-hf\")"};
+}
+
 }  // namespace headlight::cli

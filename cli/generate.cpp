@@ -57,10 +57,11 @@ class Generate : public Command {
     options_.use_cache = !no_cache_;
     const TerminalScope no_progress(true);  // which would be drawn into the text
     const auto start = std::chrono::steady_clock::now();
-    const std::vector<Token> added = generate(*model.transformer, prompt, options_, [this](Token token) {
-      unprinted_.push_back(token);
-      print_tokens();
-    });
+    const std::vector<Token> added =
+        generate(model.module(), model.config(), prompt, options_, [this](Token token) {
+          unprinted_.push_back(token);
+          print_tokens();
+        });
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     print_tokens();
     print((decoder_ ? decoder_->finish() : "") + "\n");
@@ -87,14 +88,17 @@ class Generate : public Command {
   bool printed_ = false;
 };
 
-const Registration<Generate> generate_command(
-    {.name = "generate",
-     .summary = "Continue a prompt, printing the text as it comes",
-     .examples =
-         "Examples:\n"
-         "  headlight generate runs/char --prompt \"ROMEO:\" --max-tokens 500\n"
-         "  headlight generate openai-community/gpt2 --prompt \"Attention is\" --top-p 0.9 --seed 7\n"
-         "  headlight generate runs/toy --tokens 0,5,9,2,7,1,8,3,6,5 --max-tokens 12 --temperature 0"});
-
 }  // namespace
+
+CommandInfo generate_command() {
+  return {.name = "generate",
+          .make = make_command<Generate>,
+          .summary = "Continue a prompt, printing the text as it comes",
+          .examples =
+              "Examples:\n"
+              "  headlight generate runs/char --prompt \"ROMEO:\" --max-tokens 500\n"
+              "  headlight generate openai-community/gpt2 --prompt \"Attention is\" --top-p 0.9 --seed 7\n"
+              "  headlight generate runs/toy --tokens 0,5,9,2,7,1,8,3,6,5 --max-tokens 12 --temperature 0"};
+}
+
 }  // namespace headlight::cli

@@ -262,17 +262,20 @@ class Inspect : public Command {
   AnalysisOptions options_;
 };
 
-const Registration<Inspect> inspect_command({
-    .name = "inspect",
-    .summary = "Label a model's heads, and find out what they do",
-    .examples = "Examples:\n"
-                "  headlight inspect runs/toy\n"
-                "  headlight inspect runs/toy --head 1.0\n"
-                "  headlight inspect runs/toy --ablate 0.2 --attribution\n"
-                "  headlight inspect runs/toy --tokens 0,5,9,5 --dump run.h5 --hooks hook_pattern\n"
-                "  headlight inspect openai-community/gpt2 --data treebank.conllu\n"
-                "  headlight inspect openai-community/gpt2 --text 'Rome is in' --corrupt 'Oslo is in'",
-});
-
 }  // namespace
+
+CommandInfo inspect_command() {
+  return {.name = "inspect",
+          .make = make_command<Inspect>,
+          .summary = "Label a model's heads, and find out what they do",
+          .examples =
+              "Examples:\n"
+              "  headlight inspect runs/toy\n"
+              "  headlight inspect runs/toy --head 1.0\n"
+              "  headlight inspect runs/toy --ablate 0.2 --attribution\n"
+              "  headlight inspect runs/toy --tokens 0,5,9,5 --dump run.h5 --hooks hook_pattern\n"
+              "  headlight inspect openai-community/gpt2 --data treebank.conllu\n"
+              "  headlight inspect openai-community/gpt2 --text 'Rome is in' --corrupt 'Oslo is in'"};
+}
+
 }  // namespace headlight::cli

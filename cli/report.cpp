@@ -70,13 +70,16 @@ class Report : public Command {
   std::string encoding_;
 };
 
-const Registration<Report> report_command({
-    .name = "report",
-    .summary = "Write one offline HTML page about a model's heads",
-    .examples = "Examples:\n"
-                "  headlight report runs/toy --out toy.html\n"
-                "  headlight report openai-community/gpt2 --out gpt2.html --text \"Mr Ash met Mr Ash\"\n",
-});
-
 }  // namespace
+
+CommandInfo report_command() {
+  return {.name = "report",
+          .make = make_command<Report>,
+          .summary = "Write one offline HTML page about a model's heads",
+          .examples =
+              "Examples:\n"
+              "  headlight report runs/toy --out toy.html\n"
+              "  headlight report openai-community/gpt2 --out gpt2.html --text \"Mr Ash met Mr Ash\"\n"};
+}
+
 }  // namespace headlight::cli

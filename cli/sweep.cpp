@@ -84,13 +84,16 @@ class SweepCommand : public Command {
   SweepOptions options_;
 };
 
-const Registration<SweepCommand> sweep_command(
-    {.name = "sweep",
-     .summary = "Train a grid of runs side by side, and compare them",
-     .examples = R"(Examples:
+}  // namespace
+
+CommandInfo sweep_command() {
+  return {.name = "sweep",
+          .make = make_command<SweepCommand>,
+          .summary = "Train a grid of runs side by side, and compare them",
+          .examples = R"(Examples:
   headlight sweep --out runs/seeds --vary seed=1..20
   headlight sweep --out runs/heads --vary heads=1,2,4 --vary seed=1,2,3
-  mpirun -n 8 headlight sweep char --data book.txt --out runs/rates --vary lr=1e-3,3e-3 --vary seed=1..4)"});
+  mpirun -n 8 headlight sweep char --data book.txt --out runs/rates --vary lr=1e-3,3e-3 --vary seed=1..4)"};
+}
 
-}  // namespace
 }  // namespace headlight::cli

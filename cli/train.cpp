@@ -66,10 +66,13 @@ class Train : public Command {
   RunOptions options_;
 };
 
-const Registration<Train> train_command(
-    {.name = "train",
-     .summary = "Train a transformer and log what each head learns",
-     .examples = R"(Settings default to the preset's; a run's config.json lists them all.
+}  // namespace
+
+CommandInfo train_command() {
+  return {.name = "train",
+          .make = make_command<Train>,
+          .summary = "Train a transformer and log what each head learns",
+          .examples = R"(Settings default to the preset's; a run's config.json lists them all.
 
 Examples:
   headlight train --out runs/toy
@@ -77,7 +80,7 @@ Examples:
   headlight train --resume runs/toy --steps 2000
   headlight train --fork runs/toy/checkpoints/step-000200.h5 --ablate 0.2 --out runs/what-if
   headlight train --from openai-community/gpt2 --data book.txt --out runs/tuned)",
-     .own_terminal = true});
+          .own_terminal = true};
+}
 
-}  // namespace
 }  // namespace headlight::cli

@@ -20,6 +20,12 @@ void headlight::fuzz::read(std::string_view input) {
     expect(std::any_of(words.begin(), words.end(), has_it), "a value arrives as it was typed");
     for (const std::string& item : list_items(argument.text))
       expect(item.find(',') == std::string::npos, "a comma ends an item");
+    for (const std::string& item : items_between_commas(argument.text)) {
+      expect(item.find(',') == std::string::npos, "a comma ends an item that may hold spaces");
+      if (argument.flag->key() != "--d-model") continue;
+      const auto number = parse_number<Index>(item);
+      expect(parse_number<Index>(std::to_string(number)) == number, "a number reads back");
+    }
     if (argument.flag->repeatable) expect(!parse_heads(model, argument.text).empty(), "a list names a head");
   }
 }

@@ -14,6 +14,11 @@
 namespace headlight {
 namespace {
 
+bool is_terminal(std::FILE* stream) {
+  const char* kind = std::getenv("TERM");
+  return isatty(fileno(stream)) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
 // A full disk or a closed terminal must not stop a run for the sake of its progress line.
 void print_to_stderr(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
 
@@ -56,7 +61,7 @@ class StatusLine {
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool on_terminal_ = detail::is_terminal(stderr);
+  bool on_terminal_ = is_terminal(stderr);
   Clock::duration patience_;
   std::optional<Clock::time_point> began_;
   Clock::time_point due_;
@@ -87,7 +92,7 @@ TerminalScope::TerminalScope(bool quiet)
 
 bool color_wanted(std::FILE* stream) {
   const char* no_color = std::getenv("NO_COLOR");
-  return detail::is_terminal(stream) && (no_color == nullptr || *no_color == '\0');
+  return is_terminal(stream) && (no_color == nullptr || *no_color == '\0');
 }
 
 Index terminal_width(std::FILE* stream) {
@@ -118,10 +123,7 @@ std::function<void(const Work*)> status_line(std::chrono::milliseconds patience)
   return StatusLine(patience);
 }
 
-bool is_terminal(std::FILE* stream) {
-  const char* kind = std::getenv("TERM");
-  return isatty(fileno(stream)) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
-}
+bool progress_is_redrawn() { return is_terminal(stderr); }
 
 void draw_progress(std::string text, std::optional<double> share) {
   if (!is_terminal(stderr)) return print_to_stderr(text + "\n");

@@ -38,10 +38,9 @@ std::function<void(const Work*)> status_line(
 
 inline void show_nothing(const Work* /*work*/) {}
 
-bool is_terminal(std::FILE* stream);
-
 // On a terminal it replaces the last such line, and begins with a bar if it has a share. A message erases it.
 void draw_progress(std::string text, std::optional<double> share = std::nullopt);
+bool progress_is_redrawn();  // rather than written line after line
 bool progress_is_drawn();
 void erase_progress();
 

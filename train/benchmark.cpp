@@ -3,6 +3,7 @@
 #include <headlight/autograd/random.h>
 #include <headlight/models/detail/platform.h>
 #include <headlight/nn/cost.h>
+#include <headlight/nn/registry.h>
 #include <headlight/train/benchmark.h>
 #include <headlight/train/estimates.h>
 #include <headlight/train/step.h>
@@ -55,8 +56,8 @@ BenchmarkResult benchmark_training(const RunConfig& config, const BenchmarkOptio
   require_training_memory(config);
   const ModelCost cost =
       config.model.has_custom_layers() ? measure_model_cost(config.model) : model_cost(config.model);
-  Transformer model(config.model, config.seed);
-  TrainingStep step(model, config);
+  const std::unique_ptr<SequenceLayer> model = make_architecture(config.model, config.seed);
+  TrainingStep step(*model, config);
 
   const RandomScope random_tokens(config.seed);
   const Shape shape = {config.batch, config.row_length()};
@@ -72,7 +73,7 @@ BenchmarkResult benchmark_training(const RunConfig& config, const BenchmarkOptio
   };
   while (done < 3) timed_step();
 
-  model.zero_grad();
+  model->zero_grad();
   const std::size_t resting_bytes = detail::pool_usage().live_bytes;
   detail::reset_pool_peak();
 

@@ -7,9 +7,8 @@
 namespace headlight::detail {
 
 ModelCost standard_cost(TransformerConfig model) {
-  model.attention = model.feed_forward = model.block = model.architecture = "";
   model.vocab = std::max<Index>(model.vocab, 1);
-  return model_cost(model);
+  return stock_model_cost(model);
 }
 
 void require_memory_for_weights(const TransformerConfig& model, const std::string& name) {

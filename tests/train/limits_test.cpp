@@ -1,9 +1,5 @@
 #include <doctest/doctest.h>
-#include <fcntl.h>
 #include <headlight/inspect/detail/budget.h>
-#include <headlight/report/terminal.h>
-#include <headlight/train/sweep/detail/jobs.h>
-#include <unistd.h>
 
 #include <csignal>
 
@@ -11,24 +7,6 @@
 
 namespace headlight::testing {
 namespace {
-
-// Points stderr at a file, or with no file closes it.
-class RedirectedErrors {
- public:
-  explicit RedirectedErrors(const fs::path& file = {}) {
-    close(STDERR_FILENO);
-    if (!file.empty()) dup2(open(file.c_str(), O_WRONLY | O_CREAT, 0600), STDERR_FILENO);
-  }
-  ~RedirectedErrors() {
-    dup2(saved_, STDERR_FILENO);
-    close(saved_);
-  }
-  RedirectedErrors(const RedirectedErrors&) = delete;
-  RedirectedErrors& operator=(const RedirectedErrors&) = delete;
-
- private:
-  int saved_ = dup(STDERR_FILENO);
-};
 
 TEST_CASE("a signal stops a probe or the closing analysis, and a resume makes up for it") {
   const ScratchFolder scratch;
@@ -67,49 +45,6 @@ TEST_CASE("the presets can afford the effects of their heads") {
     const Tensor sample = tensor({4096 / model.context, model.context}, std::vector<Token>(4096));
     CHECK(detail::effects_cost(Transformer(model), {{sample}}) < detail::unasked_budget);
   }
-}
-
-TEST_CASE("a program with stderr closed gets a clean log") {
-  const ScratchFolder scratch;
-  train_quietly(scratch / "open", tiny_config());
-  {
-    const RedirectedErrors closed;
-    Run(scratch / "closed", tiny_config()).train();
-  }
-  CHECK(same_log(scratch / "closed", scratch / "open"));
-  CHECK(read_file(scratch / "closed/.lock").empty());
-}
-
-TEST_CASE("the status line shows the outermost work, once that has outlasted its patience") {
-  const ScratchFolder scratch;
-  const auto shown = [&](std::chrono::hours patience) {
-    const fs::path file = scratch / std::to_string(patience.count());
-    const RedirectedErrors errors(file);
-    const HostScope host({.progress = detail::status_line(patience)});
-    Work outer("outer", 4);
-    outer.advance();
-    Work("inner", 2).advance();
-    return read_file(file);
-  };
-  CHECK(shown(std::chrono::hours(1)).empty());
-  const std::string text = shown(std::chrono::hours(0));
-  CHECK(text.starts_with("outer: 25% after "));
-  CHECK_FALSE(contains(text, "inner"));
-}
-
-TEST_CASE("child processes add up their progress") {
-  double share = 0;
-  const HostScope host({.progress = [&](const Work* work) {
-    if (work != nullptr) share = static_cast<double>(work->done()) / static_cast<double>(work->total());
-  }});
-  const auto job = [](std::size_t index, const detail::ShareReport& report) {
-    report(0.25);
-    report(index == 0 ? 1 : 0.5);
-    return true;
-  };
-  detail::TrainingHost training(false);
-  detail::run_in_children(training, 2, 2, job, [](std::size_t /*index*/, const std::string& /*death*/) {});
-  CHECK(share == 0.75);
 }
 
 }  // namespace

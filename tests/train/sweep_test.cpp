@@ -44,6 +44,8 @@ TEST_CASE("text stays text in a spreadsheet") {
   CHECK(detail::csv_cell("+\"a\",b") == "\"'+\"\"a\"\",b\"");
   CHECK(detail::csv_cell("\t=1\n") == "\\t=1\\n");
   CHECK(detail::csv_cell("-0.25") == "-0.25");
+  CHECK(detail::csv_cell("-2.5e-07") == "-2.5e-07");
+  CHECK(detail::csv_cell("-inf") == "'-inf");
 }
 
 TEST_CASE("a sweep's runs equal single runs, survive a failure, and are not repeated") {
@@ -75,6 +77,30 @@ TEST_CASE("a sweep's runs equal single runs, survive a failure, and are not repe
   CHECK(refuses([&] { run_sweep(folder, sweep, options); }, {"another sweep", "lr"}));
   CHECK(refuses([&] { run_sweep(scratch / "single", sweep, options); }, {"holds a run"}));
   CHECK(refuses([&] { train_quietly(folder, single); }, {"holds a sweep"}));
+}
+
+TEST_CASE("a sweep's results have the last of each logged value, and no column that is empty or repeats") {
+  const ScratchFolder scratch;
+  const auto grid = detail::expand({tiny_config(), {parse_variation("seed=1,2")}});
+  const auto write_log = [&](const std::string& run, const std::vector<LogLine>& lines) {
+    std::string text;
+    for (const LogLine& line : lines) text += to_json(line) + '\n';
+    fs::create_directory(scratch / run);
+    write_file(scratch / run / "log.jsonl", text);
+  };
+  write_log("seed-1", {{.step = 1, .loss = 3, .val_loss = 2.5, .values = {{"balance", 9}, {"exact", 0.25}}},
+                       {.step = 2, .loss = 2, .values = {{"balance", -1.5e-7}, {"seed", 4}}}});
+  write_log("seed-2", {{.step = 1, .loss = 1, .values = {{"=odd", 1}}}});
+  const SweepResult result = detail::summarize(scratch.path(), grid, {});
+  CHECK(read_file(scratch / "results.csv") ==
+        "run,seed,status,step,loss,val_loss,val_accuracy,shift,shift_step,induction,induction_step,"
+        "'=odd,balance,exact,value.seed,error\n"
+        "seed-1,1,unfinished,2,2.0000,2.5000,,,,,,,-1.5e-07,0.25,4,\n"
+        "seed-2,2,unfinished,1,1.0000,,,,,,,1,,,,\n");
+  CHECK(result.table ==
+        "  run         status  step    loss  val_loss  =odd   balance  exact  value.seed\n"
+        "  seed-1  unfinished     2  2.0000    2.5000     -  -1.5e-07   0.25           4\n"
+        "  seed-2  unfinished     1  1.0000         -     1         -      -           -\n");
 }
 
 TEST_CASE("a sweep takes over no run with other settings or other data") {

@@ -5,6 +5,7 @@
 #include <headlight/data/text.h>
 #include <headlight/models/detail/platform.h>
 #include <headlight/models/settings.h>
+#include <headlight/nn/registry.h>
 #include <headlight/train/detail/training_host.h>
 #include <headlight/train/estimates.h>
 #include <headlight/train/mpi/detail/world.h>
@@ -27,15 +28,30 @@ namespace {
 namespace fs = std::filesystem;
 using detail::GridPoint;
 
+// A misspelt layer would otherwise be stored with the sweep, and the folder would refuse the right name.
+void check_layers_are_known(const TransformerConfig& model) {
+  try {
+    make_architecture(model);
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::exception&) {
+    return;  // it fails as a run
+  }
+}
+
 // A mistake that every run shares is the sweep's bad input, and is refused before anything is written.
-void check_some_run_can_start(const std::vector<GridPoint>& grid, const RunOptions& options) {
+void check_some_run_can_start(const std::vector<GridPoint>& grid, const RunOptions& options, bool is_new) {
   std::exception_ptr first_problem;
   for (const GridPoint& point : grid) {
     try {
       point.config.validate();
-      const bool starts_afresh = point.config.from.empty() && point.config.fork.empty();
-      if (starts_afresh) require_training_memory(point.config);
-      if (starts_afresh && !options.task) make_task(point.config);
+      if (!point.config.from.empty() || !point.config.fork.empty()) return;
+      require_training_memory(point.config);
+      const Task task = options.task ? *options.task : make_task(point.config);
+      TransformerConfig model = point.config.model;
+      model.vocab = task.info().vocabulary;
+      if (options.task) model.context = task.info().context;
+      if (is_new && model.has_custom_layers()) check_layers_are_known(model);
       return;
     } catch (const InputError&) {
       if (!first_problem) first_problem = std::current_exception();
@@ -217,7 +233,7 @@ SweepResult run_sweep(const fs::path& folder, const Sweep& sweep, const SweepOpt
     throw InputError(fmt::format("jobs is {}; it must be at least 0", options.jobs), "jobs");
   const Sweep anchored = with_stored_rules(detail::with_absolute_paths(sweep), folder);
   const std::vector<GridPoint> grid = detail::expand(anchored);
-  check_some_run_can_start(grid, options.run);
+  check_some_run_can_start(grid, options.run, !holds_sweep(folder));
 
   const detail::World world = detail::world();
   std::optional<detail::FolderLock> lock;

@@ -22,7 +22,7 @@ class ProgressBar {
 
   Index first_step_;
   Index tokens_per_step_;
-  bool on_terminal_ = is_terminal(stderr);
+  bool on_terminal_ = progress_is_redrawn();
   HostScope no_status_line_{{.progress = show_nothing}};
   Clock::time_point started_ = Clock::now();
   Clock::time_point drawn_{};
