@@ -1,6 +1,7 @@
 #include "settings_flags.h"
 
 #include <headlight/autograd/host.h>
+#include <headlight/data/text.h>
 #include <headlight/models/memory.h>
 #include <headlight/nn/cost.h>
 #include <headlight/nn/own_settings.h>
