@@ -58,8 +58,8 @@ bool has_paths(const ModelView& model, Head sender, Head receiver) {
   const auto is_standard = [](const auto& site) {
     return site.attention != nullptr && !site.z.empty() && !site.cross;
   };
-  return sender.layer < receiver.layer && model.structure().additive && is_standard(from) &&
-         is_standard(to) && !to.residual.empty();
+  return from.order < to.order && model.structure().additive && is_standard(from) && is_standard(to) &&
+         !to.residual.empty();
 }
 
 Patcher::Patcher(const ModelView& model, const Batch& clean, Tensor corrupted)

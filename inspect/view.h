@@ -42,6 +42,7 @@ class ModelView {
 
     // The view fills in the rest.
     Index heads = 0;  // 0 for a Transformer's block that has no attention
+    Index order = 0;  // lower for a site that a pass reaches sooner
     bool causal = true;
     MultiHeadAttention* attention = nullptr;  // null for any other kind, whose weights are unknown
     Norm* norm = nullptr;                     // that its input comes through

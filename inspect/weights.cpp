@@ -194,6 +194,7 @@ Composition composition_scores(const ModelView& model) {
   for (Index layer = 0; layer < std::ssize(model.sites()); ++layer) {
     if (model.sites()[layer].attention != nullptr && !model.sites()[layer].cross) layers.push_back(layer);
   }
+  std::ranges::sort(layers, {}, [&](Index layer) { return model.sites()[layer].order; });
   const MultiHeadAttention* const first = layers.empty() ? nullptr : model.sites()[layers.front()].attention;
   const Tensor random = first != nullptr
                             ? random_composition(first->d_head, first->out.weight.size(0))

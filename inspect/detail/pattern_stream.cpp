@@ -47,12 +47,11 @@ void watch_queries_and_keys(const MultiHeadAttention& attention, const Tensor& p
 
 Hook watch_pattern(const ModelView& model, Index layer, const Shape& tokens, Index step,
                    const LayerVisitor& visit) {
-  const AttentionSite site = model.sites()[layer];
-  return observe_pattern(model, layer, [site, tokens, step, visit](const Tensor& seen) {
-    if (seen.size(0) != tokens[0] || seen.size(1) != site.heads) {
+  return observe_pattern(model, layer, [layer, tokens, step, visit](const Tensor& seen) {
+    if (seen.size(0) != tokens[0]) {
       throw InputError(
-          fmt::format("{} must have {} rows and {} heads, but as [batch, head, query, key] it is {}",
-                      site.pattern.name(), tokens[0], site.heads, to_string(seen.shape())));
+          fmt::format("layer {}'s pattern must have the batch's {} rows on its first axis, but it is {}",
+                      layer, tokens[0], to_string(seen.shape())));
     }
     const Index queries = seen.size(2);
     for (Index begin = 0; begin < queries; begin += step) {

@@ -11,14 +11,25 @@ Shape z_order(const ModelView& model, const Point& z) {
   return {0, axes.position, axes.head, 1 + 2 + 3 - axes.position - axes.head};
 }
 
+// Puts the axes in `order`, and refuses a value that does not have the site's heads at `head_axis` of those.
+Editor reordering(const Point& point, Index heads, const Shape& order, int head_axis) {
+  return [name = point.name(), heads, order, head_axis](const Tensor& value) {
+    if (value.rank() != 4 || value.size(static_cast<int>(order[head_axis])) != heads) {
+      throw InputError(fmt::format("{} must have four axes and {} heads on axis {}, but it is {}", name,
+                                   heads, order[head_axis], to_string(value.shape())));
+    }
+    return permute(value, order);
+  };
+}
+
 Shape inverse_order(const Shape& order) {
   Shape inverse = order;
   for (int axis = 0; axis < order.rank(); ++axis) inverse[static_cast<int>(order[axis])] = axis;
   return inverse;
 }
 
-const Point& z_of(const ModelView& model, Index layer) {
-  const Point& z = model.sites()[layer].z;
+Point z_of(const ModelView& model, Index layer) {
+  Point z = model.sites()[layer].z;
   if (z.empty()) {
     throw InputError(fmt::format(
         "layer {} has no hook point for its heads' outputs, so they cannot be changed; give it a hook_z",
@@ -67,27 +78,27 @@ std::vector<Head> heads_with(const ModelView& model, Point AttentionSite::*part)
 }
 
 Hook observe_pattern(const ModelView& model, Index layer, Observer observer) {
-  const Point& pattern = model.sites()[layer].pattern;
-  const HookAxes axes = model.module().hook_point(pattern.hook).axes();
-  return model.observe(pattern, [axes, observer = std::move(observer)](const Tensor& value) {
-    observer(permute(value, {0, axes.head, axes.position, axes.key}));
+  const AttentionSite site = model.sites()[layer];
+  const HookAxes axes = model.module().hook_point(site.pattern.hook).axes();
+  const Editor standard = reordering(site.pattern, site.heads, {0, axes.head, axes.position, axes.key}, 1);
+  return model.observe(site.pattern, [standard, observer = std::move(observer)](const Tensor& value) {
+    observer(standard(value));
   });
 }
 
 Hook observe_z(const ModelView& model, Index layer, Observer observer) {
   const Point z = z_of(model, layer);
-  return model.observe(z, [order = z_order(model, z), observer = std::move(observer)](const Tensor& value) {
-    observer(permute(value, order));
-  });
+  const Editor standard = reordering(z, model.sites()[layer].heads, z_order(model, z), 2);
+  return model.observe(
+      z, [standard, observer = std::move(observer)](const Tensor& value) { observer(standard(value)); });
 }
 
 Hook edit_z(const ModelView& model, Index layer, Editor editor) {
   const Point z = z_of(model, layer);
   const Shape order = z_order(model, z);
-  if (order == Shape{0, 1, 2, 3}) return model.edit(z, std::move(editor));
-  return model.edit(z, [order, editor = std::move(editor)](const Tensor& value) {
-    return permute(editor(permute(value, order)), inverse_order(order));
-  });
+  const Editor standard = reordering(z, model.sites()[layer].heads, order, 2);
+  return model.edit(z, [standard, back = inverse_order(order), editor = std::move(editor)](
+                           const Tensor& value) { return permute(editor(standard(value)), back); });
 }
 
 Tensor axis_mask(const Tensor& like, int axis, const std::vector<Index>& chosen) {

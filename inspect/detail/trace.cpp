@@ -165,10 +165,12 @@ class Tracer {
       read_pattern(*pattern, site);
       first = std::min(first, pattern);
     }
+    site.order = first - arrivals_.begin();
     site.attention = owning<MultiHeadAttention>(*first);
     if (site.attention != nullptr) {
       const AttentionOptions options = site.attention->options();
       site.sink = options.sink.defined();
+      site.cross = site.cross || (options.causal && !site.causal);  // it was given a memory
       if (site.causal) site.window = options.window;
     }
     find_input(first, site);

@@ -18,40 +18,67 @@ std::vector<StreamWriter> embedding_writers(const Transformer& model) {
   return writers;
 }
 
-Structure stock_structure(const Transformer& model) {
+// By the standard names, as far as the blocks have them.
+Structure named_structure(const Transformer& model) {
   const TransformerConfig& config = model.config();
   Structure structure{.writers = embedding_writers(model),
-                      .itemized = config.layout != BlockLayout::post_norm};
+                      .itemized = config.block.empty() && config.layout != BlockLayout::post_norm};
   for (Index layer = 0; layer < config.layers; ++layer) {
-    const Point input = in_block(layer, "hook_resid_pre");
-    const Point result = in_block(layer, "attn.hook_result");
-    structure.sites.push_back({.pattern = in_block(layer, "attn.hook_pattern"),
-                               .z = in_block(layer, "attn.hook_z"),
-                               .window = config.window_of(layer),
-                               .sink = config.learned_sink,
-                               .heads = config.heads,
-                               .causal = config.causal,
-                               .attention = model.attention(layer),
-                               .residual = input,
-                               .result = result});
-    structure.block_inputs.push_back(input);
-    structure.block_outputs.push_back(in_block(layer, "hook_resid_post"));
-    structure.writers.push_back({fmt::format("{}.attn", layer), in_block(layer, "hook_attn_out"), result});
-    if (config.d_ff > 0)
-      structure.writers.push_back({fmt::format("{}.mlp", layer), in_block(layer, "hook_mlp_out")});
+    const auto named = [&](std::string_view name) {
+      return model.block(layer).has_hook(name) ? in_block(layer, name) : Point{};
+    };
+    AttentionSite site{.pattern = named("attn.hook_pattern"),
+                       .z = named("attn.hook_z"),
+                       .window = config.window_of(layer),
+                       .sink = config.learned_sink,
+                       .order = layer,
+                       .causal = config.causal,
+                       .attention = model.attention(layer),
+                       .residual = named("hook_resid_pre"),
+                       .result = named("attn.hook_result")};
+    if (!site.pattern.empty() || !site.z.empty()) site.heads = config.heads;
+    structure.sites.push_back(site);
+    if (!site.residual.empty()) structure.block_inputs.push_back(site.residual);
+    if (const Point output = named("hook_resid_post"); !output.empty())
+      structure.block_outputs.push_back(output);
+    structure.writers.push_back({fmt::format("{}.attn", layer), named("hook_attn_out"), site.result});
+    if (config.d_ff > 0) structure.writers.push_back({fmt::format("{}.mlp", layer), named("hook_mlp_out")});
   }
   return structure;
 }
 
-bool lies_in_block(const AttentionSite& site, Index layer) {
-  return (site.z.empty() ? site.pattern : site.z).hook.starts_with(in_block(layer, "").hook);
+// The first run of blocks.L.attn, or else of any attention in that block, is layer L. A block without one
+// keeps its number, and all other sites follow the blocks.
+std::vector<AttentionSite> numbered_by_block(const Transformer& model, std::vector<AttentionSite> sites) {
+  const auto first_in = [&](const Point& part) {
+    return std::ranges::find_if(sites, [&](const AttentionSite& site) {
+      return (site.z.empty() ? site.pattern : site.z).hook.starts_with(part.hook);
+    });
+  };
+  std::vector<AttentionSite> numbered(model.config().layers);
+  for (Index layer = 0; layer < model.config().layers; ++layer) {
+    auto site = first_in(in_block(layer, "attn.hook_"));
+    if (site == sites.end()) site = first_in(in_block(layer, ""));
+    if (site == sites.end()) continue;
+    numbered[layer] = *site;
+    sites.erase(site);
+  }
+  numbered.insert(numbered.end(), sites.begin(), sites.end());
+  return numbered;
 }
 
-// A block without attention keeps its number, so that the heads after it are named for their blocks.
-void number_by_block(const Transformer& model, std::vector<AttentionSite>& sites) {
-  for (Index layer = 0; layer < model.config().layers; ++layer) {
-    if (std::ranges::none_of(sites, [&](const AttentionSite& site) { return lies_in_block(site, layer); }))
-      sites.emplace(sites.begin() + std::min<Index>(layer, std::ssize(sites)));
+Structure found_structure(const ModelView& view, const Transformer& model, bool as_written) {
+  if (!view.parts().sites.empty()) return trace_structure(view);
+  if (as_written && !model.config().has_custom_layers()) return named_structure(model);
+  try {
+    Structure structure = trace_structure(view);
+    structure.sites = numbered_by_block(model, std::move(structure.sites));
+    return structure;
+  } catch (const InputError&) {
+    // A Transformer converts by itself, so nobody can give it an example. If its layers need a memory or a
+    // fixed length, hooks must still find them for the passes that the user makes.
+    if (view.parts().example.tokens.defined()) throw;
+    return named_structure(model);
   }
 }
 
@@ -59,17 +86,14 @@ void number_by_block(const Transformer& model, std::vector<AttentionSite>& sites
 
 Structure transformer_structure(const ModelView& view, const Transformer& model, bool as_written) {
   const TransformerConfig& config = model.config();
-  const bool is_stated = !view.parts().sites.empty();
-  const bool is_stock = as_written && !config.has_custom_layers() && !is_stated;
-  Structure structure = is_stock ? stock_structure(model) : trace_structure(view);
-  if (!is_stated) number_by_block(model, structure.sites);
+  Structure structure = found_structure(view, model, as_written);
+  if (!structure.itemized) structure.writers = embedding_writers(model);
   if (!as_written) return structure;
 
   // A user's blocks are taken to follow the config, even those that have too few hook points to show it.
   structure.additive = config.layout != BlockLayout::post_norm;
   structure.reads_out = structure.linear_readout = true;
-  if (!structure.itemized) structure.writers = embedding_writers(model);
-  if (is_stated || std::ssize(structure.sites) != config.layers) return structure;
+  if (!view.parts().sites.empty() || std::ssize(structure.sites) != config.layers) return structure;
 
   structure.stock_attention = has_stock_attention(config);
   for (Index layer = 0; layer < config.layers; ++layer) {

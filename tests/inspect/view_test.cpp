@@ -39,6 +39,23 @@ class SparseBlock : public SequenceLayer {
   Block* inner_;
 };
 
+// Self-attention, and then attention to a memory, which it cannot do without if it is `strict`.
+class DecoderBlock : public SequenceLayer {
+ public:
+  DecoderBlock(const TransformerConfig& config, bool strict)
+      : attn_(add<MultiHeadAttention>("attn", config)), strict_(strict) {}
+  Tensor forward(const Tensor& x, const AttentionInputs& inputs) override {
+    if (strict_ && !inputs.memory.defined()) throw InputError("no memory");
+    const Tensor mixed = x + attn_(x);
+    return mixed + cross_(mixed, inputs);
+  }
+
+ private:
+  MultiHeadAttention& attn_;
+  MultiHeadAttention& cross_ = add<MultiHeadAttention>("cross", with_heads(2));
+  bool strict_;
+};
+
 std::vector<Index> head_counts(const ModelView& view) {
   std::vector<Index> counts;
   for (const ModelView::AttentionSite& site : view.sites()) counts.push_back(site.heads);
@@ -161,6 +178,51 @@ TEST_CASE("a Transformer's own blocks keep their numbers, and have their own hea
   const Analysis analysis = analyze(model, {.parts = every_part, .probes = {.sequences = 1}});
   CHECK(analysis.effects.size() == 6);
   CHECK(analysis.attribution.at(1).component == "blocks");
+}
+
+TEST_CASE("blocks.L.attn is layer L, beside other attention and in a model that cannot be traced") {
+  for (const bool strict : {false, true}) {
+    TransformerConfig config = small_config();
+    config.block = strict ? "strict_decoder" : "decoder";
+    register_block(config.block, [strict](const TransformerConfig& given) {
+      return std::make_unique<DecoderBlock>(given, strict);
+    });
+    Transformer model(config);
+    CHECK(head_counts(model) == (strict ? std::vector<Index>{3, 3} : std::vector<Index>{3, 3, 2, 2}));
+    const Tensor tokens = random_batch(config).tokens;
+    const AttentionInputs inputs{.memory = ones({5, 4, 24})};
+    Tensor ablated;
+    {
+      const Ablation ablation(model, {{1, 2}});
+      ablated = model(tokens, inputs);
+    }
+    model.attention(1)->w_o(2).fill(0);
+    CHECK(relative_error(ablated, model(tokens, inputs)) < 1e-5);
+
+    // Layer 2 is the first block's second attention, so it comes before layer 1.
+    const auto feeds_back = [](const CompositionScore& pair) {
+      return pair.from.layer == 2 && pair.to.layer == 1;
+    };
+    CHECK(std::ranges::count_if(composition_scores(model).pairs, feeds_back) == (strict ? 0 : 6));
+  }
+}
+
+TEST_CASE("cross-attention is known even where its memory is as long as the row") {
+  MemoryModel model;
+  ModelView::Parts parts = model.parts();
+  parts.example.extras = {{"memory", ones({5, 11, 24})}};
+  CHECK(ModelView(model, small_config(), parts).sites().at(1).cross);
+}
+
+TEST_CASE("a hand-set circuit is found through whole passes, where a block cannot be run alone") {
+  const auto known = handmade_model();
+  PlainSubclass traced(known->config());
+  traced.load_parameters(known->named_parameters());
+  const auto circuit_of = [](const ModelView& view) {
+    return to_json(Analysis{.circuit = analyze(view, {.probes = {.bos = 0}}).circuit});
+  };
+  CHECK(contains(circuit_of(traced), "0.1 (shift) feeds 1.2 (induction) through its keys"));
+  CHECK(circuit_of(traced) == circuit_of(*known));
 }
 
 TEST_CASE("sites are found by their axes, whatever their names and order") {
