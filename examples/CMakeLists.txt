@@ -34,6 +34,7 @@ if(HEADLIGHT_BUILD_COMMAND)
   headlight_example(mixture_of_experts TRAINS)
   target_link_libraries(example_mixture_of_experts PRIVATE headlight::cli)
 endif()
+headlight_example(looped_model TRAINS)
 
 set_tests_properties(example_train_induction PROPERTIES FIXTURES_SETUP toy_model)
 set_tests_properties(example_find_circuit example_sparse_autoencoder PROPERTIES FIXTURES_REQUIRED toy_model)

@@ -52,7 +52,7 @@ comparison.roles.forEach((role, r) => {
 });
 if (comparison.roles.length > 0) {
   const note =
-    "A dot is a run, and a triangle the median. Roles are seen only at probes, so a lower probe_every gives finer steps.";
+    "A dot is a run, and a triangle the median. Roles are seen only at probes, so lower probe_every for finer steps.";
   const about = { id: "emergence", title: "When each role emerged", note };
   addFigure(reveal("spread"), about, (width) => drawEmergence(width, comparison));
 }

@@ -2,7 +2,8 @@
 
     /usr/bin/python3 tests/report/browser_test.py build/headlight [unittest's arguments]
 
-It needs Debian's chromium, chromium-driver and python3-selenium, and trains its own runs.
+It needs Debian's chromium, chromium-driver and python3-selenium, and trains its own runs. One of them is
+that of examples/looped_model, which must be built beside the command.
 """
 
 import json
@@ -319,6 +320,71 @@ class ManyHeads(PageTest):
         self.assertEqual(len(self.all("#grid [data-head]")), 144)
         self.one("#grid .stage").send_keys(Keys.DOWN * 12, Keys.RIGHT * 12)
         self.assertIn("Head 11.11", self.one("#matrix .name").text)
+        self.check_narrow()
+
+
+class LoopedModel(PageTest):
+    """A model that is no Transformer, with 4 heads in its first block and 3 in one that runs twice."""
+
+    @classmethod
+    def make_page(cls):
+        example = Path(cls.command).parent / "examples" / "looped_model"
+        subprocess.run([example], cwd=cls.folder, capture_output=True, check=True)
+        return cls.folder / "runs" / "looped_model" / "report.html"
+
+    def test_each_layer_has_its_own_heads(self):
+        names = [cell.get_attribute("aria-label").split(",")[0] for cell in self.all("#grid [data-head]")]
+        self.assertEqual(names, [f"head {layer}.{head}" for layer, n in enumerate((4, 3, 3)) for head in range(n)])
+        self.assertEqual(len(self.all("#ablations tbody tr")), 10)
+        self.assertIn("2 is loop.attn (run 2)", self.one("#grid .note").text)
+        self.assertIn("4, 3, 3", self.texts("#settings dd"))
+        self.assertNotEqual(*(self.one(f"#head-{i} .pattern").get_attribute("innerHTML") for i in (4, 7)))
+
+        grid = self.one("#grid .stage")
+        grid.send_keys(Keys.UP * 2, Keys.RIGHT * 4)
+        self.assertIn("Head 0.3", self.one("#matrix .name").text)
+        grid.send_keys(Keys.DOWN * 2)
+        self.assertIn("Head 2.2", self.one("#matrix .name").text)
+        self.check_narrow()
+
+
+class LoggedValues(PageTest):
+    """A run's log, with the values that a program's layers would have added."""
+
+    hostile = "<img src=x onerror=alert(1)>" + "w" * 80
+
+    @classmethod
+    def values(cls, step):
+        return {"balance": 0.01 * (1 + 1 / (1 + step)), cls.hostile: 1e17, "tiny": 1e-12 * step}
+
+    @classmethod
+    def make_page(cls):
+        run, page = cls.folder / "run", cls.folder / "values.html"
+        cls.headlight("train", "--out", run, "--d-model", 16, "--context", 16, "--steps", 20)
+        lines = [json.loads(line) for line in (run / "log.jsonl").read_text().splitlines()]
+        lines = [{**line, "values": cls.values(line["step"])} for line in lines]
+        (run / "log.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+        cls.headlight("report", run, "--out", page)
+        return page
+
+    def test_each_has_a_labelled_curve_on_a_scale_of_its_own(self):
+        self.assertEqual(self.all("img"), [])
+        self.assertTrue(self.one("#value-0 h3").text.startswith(self.hostile[:28]))
+        self.assertEqual(self.texts("#value-1 h3"), ["balance"])
+        self.assertLessEqual({"balance", "0.01", "0.02"}, set(self.exported_texts("value-1")))
+        self.assertLessEqual({"tiny", "0", "2e\u221211"}, set(self.texts("#value-2 text")))
+        self.assertEqual(self.one("#value-1 path").get_attribute("d").count("L"), 20)
+        self.check_narrow()
+
+
+class ManyLoggedValues(LoggedValues):
+    @classmethod
+    def values(cls, step):
+        return {cls.hostile: 1, **{f"load/{expert}": expert * step for expert in range(8)}}
+
+    def test_each_has_a_labelled_curve_on_a_scale_of_its_own(self):
+        Select(self.one("#value-name")).select_by_visible_text("load/5")
+        self.assertLessEqual({"load/5", "100"}, set(self.texts("#values text")))
         self.check_narrow()
 
 
