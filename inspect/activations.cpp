@@ -153,8 +153,11 @@ void dump_activations(const ModelView& model, const std::vector<Batch>& batches,
   const std::vector<std::string> names = hooks.empty() ? module.hook_names() : select_hooks(module, hooks);
   check_replaceable(file);
   Hdf5Writer writer(file);
-  const std::vector<Hook> watching = watch_every_visit(
-      model, names, [&](const std::string& name, const Tensor& value) { writer.append(name, value); });
+  const std::vector<Hook> watching =
+      watch_every_visit(model, names, [&](const std::string& name, const Tensor& value) {
+        const bool is_taken = name == "tokens" || name == "logits" || name == "padding";
+        writer.append(is_taken ? name + "@0" : name, value);
+      });
   const std::vector<Batch> longest = longest_batches(batches);
   const bool padded =
       std::ranges::any_of(longest, [](const Batch& batch) { return batch.padding.defined(); });

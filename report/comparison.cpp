@@ -172,6 +172,8 @@ void write_comparison(const std::filesystem::path& file, const std::string& titl
   const auto roles = final_roles(runs);
   const auto groups = groups_of(runs);
   json data{{"roles", roles}, {"groups", json::array()}, {"runs", json::array()}};
+  data["own_objective"] = std::ranges::any_of(
+      runs, [](const ComparedRun& run) { return run.history.values.contains(detail::objective_name); });
   for (const Group& group : groups) data["groups"].push_back(group_json(group, roles));
   for (const ComparedRun& run : runs) data["runs"].push_back(run_json(run, roles, file.parent_path()));
   detail::write_page(file, detail::comparison_page, title, describe_runs(runs, groups, roles),

@@ -64,6 +64,7 @@ json values_json(const TrainingHistory& history) {
   const std::size_t room = max_value_points / std::max<std::size_t>(history.values.size(), 1);
   json values = json::array();
   for (const auto& [name, points] : history.values) {
+    if (name == detail::objective_name) continue;
     const detail::Curve curve =
         detail::thinned_loss(points, std::clamp(room, min_value_points, max_loss_points));
     if (!curve.empty()) values.push_back({{"name", printable(name)}, {"points", curve}});
@@ -88,9 +89,17 @@ json history_json(const Analysis& analysis, const TrainingHistory& history,
   for (const LossLevel& level : history.loss_levels)
     levels.push_back({{"name", level.name}, {"loss", level.loss}});
 
+  const auto logged = history.values.find(detail::objective_name);
+  const detail::Curve objective = logged == history.values.end()
+                                      ? detail::Curve()
+                                      : detail::thinned_loss(logged->second, max_loss_points);
+  detail::Curve val_loss = detail::thinned_loss(history.val_loss, max_loss_points);
+  if (val_loss == objective) val_loss.clear();  // a task without targets has no cross-entropy
+
   return {{"last_step", detail::last_step(history)},
           {"loss", detail::thinned_loss(history.loss, max_loss_points)},
-          {"val_loss", detail::thinned_loss(history.val_loss, max_loss_points)},
+          {"val_loss", val_loss},
+          {"val_objective", objective},
           {"loss_levels", levels},
           {"values", values_json(history)},
           {"in_context", in_context},

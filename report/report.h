@@ -21,7 +21,10 @@ struct TrainingHistory {
   PatternHistory patterns;
   std::vector<LossLevel> loss_levels;  // drawn across the loss chart
   Index planned_steps = 0;             // if the history ends before this, the page says that it is unfinished
-  std::map<std::string, std::vector<LossPoint>> values;  // extra loss terms, logged values and metrics
+
+  // Extra loss terms, logged values and metrics. With "val_objective" among them, `loss` is a user's
+  // objective, and that is its validation curve.
+  std::map<std::string, std::vector<LossPoint>> values;
 };
 
 struct NamedText {

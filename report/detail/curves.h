@@ -31,6 +31,8 @@ std::vector<std::array<double, 4>> band_of(const std::vector<Curve>& curves, std
 // To four decimals, which is all that a page shows and keeps its JSON short.
 double rounded(double value);
 
+constexpr const char* objective_name = "val_objective";  // among a history's values
+
 Index last_step(const TrainingHistory& history);  // 0 if it is empty
 
 }  // namespace headlight::detail

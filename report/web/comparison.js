@@ -42,7 +42,7 @@ function runRow(run) {
   return [name, plain(run.steps), fixed(run.val_loss, 3), ...holders];
 }
 
-const lossChart = { yName: "loss (nats)", color: ink };
+const lossChart = { yName: comparison.own_objective ? "loss" : "loss (nats)", color: ink };
 addBands("losses", { id: "validation-loss", title: "Validation loss" }, (group) => group.val_loss, lossChart);
 addBands("losses", { id: "training-loss", title: "Training loss" }, (group) => group.loss, lossChart);
 comparison.roles.forEach((role, r) => {

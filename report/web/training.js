@@ -88,20 +88,31 @@ function addValueCharts() {
   const redraw = addStepChart(byId("curves"), about, () => valueChart(chosen));
 }
 
+/** A user's objective has no known unit, so the cross-entropy then gets a chart of its own. */
+function addLossCharts() {
+  const { loss, val_loss: entropy, val_objective: objective, loss_levels: levels } = report.history;
+  const training = { name: "training", legend: "training", points: loss, color: faint, width: 1.5 };
+  /** @param {number[][]} points */
+  const validation = (points) => ({ name: "validation", legend: "validation", points, color: ink });
+  const ownObjective = objective.length > 0;
+  if (ownObjective) {
+    const series = [validation(objective), training];
+    addStepChart(byId("curves"), { id: "objective", title: "Objective" }, () => ({ series, yName: "objective" }));
+  }
+  const series = ownObjective ? [validation(entropy)] : [validation(entropy), training];
+  if (series.every(({ points }) => points.length === 0)) return;
+  const about = { id: "loss", title: ownObjective ? "Cross-entropy" : "Loss" };
+  addStepChart(byId("curves"), about, () => ({ series, levels, yName: "loss (nats)" }));
+}
+
 export function showTraining() {
-  const { loss, val_loss: validation, loss_levels: levels, steps, values, last_step: lastStep } = report.history;
-  if (loss.length + validation.length + steps.length + values.length === 0) return;
+  const { loss, val_loss: entropy, val_objective: objective, steps, values, last_step: lastStep } = report.history;
+  if ([loss, entropy, objective, steps, values].every((list) => list.length === 0)) return;
   reveal("training");
   const early = analysis.phase_change && analysis.phase_change.end < lastStep / 20;
   byId("log-steps").toggleAttribute("checked", Boolean(early));
 
-  const series = [
-    { name: "validation", legend: "validation", points: validation, color: ink },
-    { name: "training", legend: "training", points: loss, color: faint, width: 1.5 },
-  ];
-  if (loss.length + validation.length > 0) {
-    addStepChart(byId("curves"), { id: "loss", title: "Loss" }, () => ({ series, levels, yName: "loss (nats)" }));
-  }
+  addLossCharts();
   if (steps.length > 0 && heads.length > 0) addScoreChart();
   addValueCharts();
 }

@@ -98,7 +98,8 @@
  * @typedef {object} TrainingHistory
  * @property {number} last_step
  * @property {number[][]} loss
- * @property {number[][]} val_loss
+ * @property {number[][]} val_loss The cross-entropy.
+ * @property {number[][]} val_objective Empty unless `loss` is an objective of the user's.
  * @property {LossLevel[]} loss_levels
  * @property {{name: string, points: number[][]}[]} values Extra loss terms, logged values and metrics.
  * @property {number[][]} in_context
@@ -133,4 +134,4 @@
  * @property {({heads: string, score: number, step: number} | null)[]} roles
  */
 
-/** @typedef {{roles: string[], groups: RunGroup[], runs: ComparedRun[]}} ComparisonData */
+/** @typedef {{roles: string[], groups: RunGroup[], runs: ComparedRun[], own_objective: boolean}} ComparisonData */

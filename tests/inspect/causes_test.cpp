@@ -280,8 +280,8 @@ TEST_CASE("the circuits follow a QK-norm's gains, values of another width, and a
     return record_activations(model, tokens, {hook}).at(0).tensor;
   };
   const Tensor x = seen("blocks.1.hook_resid_pre");
-  const Tensor scales = select(seen("blocks.1.attn.q_norm.hook_scale"), 2, 2) *
-                        transpose(select(seen("blocks.1.attn.k_norm.hook_scale"), 2, 2));
+  const Tensor scales = select(seen("blocks.1.attn.q_norm.hook_scale"), 1, 2) *
+                        transpose(select(seen("blocks.1.attn.k_norm.hook_scale"), 1, 2));
   const Tensor scores =
       matmul(matmul(x, qk_circuit(model, {1, 2}).product()), transpose(x)) / scales / std::sqrt(8);
   CHECK(relative_error(select(scores, 1, 10),

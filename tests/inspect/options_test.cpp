@@ -1,4 +1,6 @@
+#include <headlight/data/files.h>
 #include <headlight/data/tasks.h>
+#include <headlight/nn/registry.h>
 #include <headlight/report/json.h>
 #include <headlight/train/analysis_options.h>
 #include <headlight/train/report.h>
@@ -28,6 +30,20 @@ TEST_CASE("a run, its report and its loaded model are analysed alike") {
     CHECK(options.history.size() == 2);
     CHECK(options.input.batches.empty() == (config.task != "markov"));
   }
+}
+
+TEST_CASE("a report lists only the declared settings that its model uses") {
+  const auto plain = [](const Tensor& x) { return x; };
+  register_feed_forward("listed", plain, {{"used_here", 3, "A setting"}});
+  register_feed_forward("unlisted", plain, {{"used_elsewhere", 3, "Another"}});
+  const ScratchFolder folder;
+  Run(folder / "run",
+      {.model = {.context = 16, .d_model = 16, .feed_forward = "listed"}, .steps = 1, .batch = 2},
+      {.quiet = true})
+      .train();
+  const std::string page = read_file(folder / "run/report.html");
+  CHECK(contains(page, "used_here"));
+  CHECK_FALSE(contains(page, "used_elsewhere"));
 }
 
 TEST_CASE("the options keep what was chosen") {

@@ -89,9 +89,12 @@ class BigramModel : public SequenceLayer {
  public:
   explicit BigramModel(const TransformerConfig& config)
       : table(add<Embedding>("table", config.vocab, config.vocab, 1.0)) {}
-  Tensor forward(const Tensor& tokens, const AttentionInputs& /*inputs*/) override { return table(tokens); }
+  Tensor forward(const Tensor& tokens, const AttentionInputs& /*inputs*/) override {
+    return hook_logits(table(tokens));
+  }
 
   Embedding& table;
+  HookPoint& hook_logits = add_hook_point("logits");
 };
 
 }  // namespace headlight::testing

@@ -1,3 +1,4 @@
+#include <headlight/data/hdf5.h>
 #include <headlight/inspect/activations.h>
 #include <headlight/nn/registry.h>
 #include <headlight/report/display.h>
@@ -365,6 +366,23 @@ TEST_CASE("a model without attention is evaluated, and every other part is named
                            "effects of ablation", "importance", "logit attribution", "patching"}) {
     CHECK_MESSAGE(skips(analysis, std::string("No ") + part), part);
   }
+}
+
+TEST_CASE("a dump has every visit and the padding, and keeps a hook apart from the logits") {
+  const ScratchFolder folder;
+  const Batch batch = padded_batch(random_batch(small_config()));
+  LoopedModel looped;
+  dump_activations({looped, small_config()}, {batch, random_batch(small_config())}, folder / "looped.h5",
+                   {"loop.hook_resid_post"});
+  const Hdf5Reader dump(folder / "looped.h5");
+  CHECK(same_bits(dump.read("padding"), batch.padding));
+  const Tensor logits = looped(batch.tokens, {.padding = batch.padding});
+  CHECK(relative_error(dump.read("logits"), logits) < 1e-5);
+  CHECK(relative_error(looped.output(looped.norm(dump.read("loop.hook_resid_post@1"))), logits) < 1e-5);
+
+  BigramModel bigram(small_config());
+  dump_activations({bigram, small_config()}, batch.tokens, folder / "bigram.h5");
+  CHECK(Hdf5Reader(folder / "bigram.h5").names() == std::vector<std::string>{"logits", "logits@0", "tokens"});
 }
 
 TEST_CASE("a subclass is evaluated through its own forward, a few rows at a time") {

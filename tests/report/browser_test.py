@@ -380,12 +380,18 @@ class LoggedValues(PageTest):
 class ManyLoggedValues(LoggedValues):
     @classmethod
     def values(cls, step):
-        return {cls.hostile: 1, **{f"load/{expert}": expert * step for expert in range(8)}}
+        return {cls.hostile: 1, "val_objective": 9, **{f"load/{expert}": expert * step for expert in range(8)}}
 
     def test_each_has_a_labelled_curve_on_a_scale_of_its_own(self):
         Select(self.one("#value-name")).select_by_visible_text("load/5")
         self.assertLessEqual({"load/5", "100"}, set(self.texts("#values text")))
         self.check_narrow()
+
+    def test_an_objective_and_the_cross_entropy_have_a_chart_each(self):
+        self.assertLessEqual({"objective", "training", "validation"}, set(self.texts("#objective text")))
+        self.assertEqual(self.texts("#loss h3"), ["Cross-entropy"])
+        self.assertNotIn("training", self.texts("#loss text"))
+        self.assertNotIn("val_objective", self.texts("#value-name option"))
 
 
 class Sweep(PageTest):

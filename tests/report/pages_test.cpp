@@ -137,6 +137,17 @@ TEST_CASE("logged values keep five digits at any size, and many of them make no 
   CHECK(report_of(model, {}, options).html.size() < 400'000);
 }
 
+TEST_CASE("an objective's validation curve is kept apart from the cross-entropy, if there is one") {
+  Transformer model(tiny);
+  ReportOptions options{.history = {.val_loss = {{5, 3}}, .values = {{"val_objective", {{5, 0.5}}}}}};
+  const json history = report_of(model, {}, options).data()["history"];
+  CHECK(history["val_objective"] == json::parse("[[5, 0.5]]"));
+  CHECK(history["val_loss"] == json::parse("[[5, 3]]"));
+  CHECK(history["values"].empty());
+  options.history.val_loss = {{5, 0.5}};
+  CHECK(report_of(model, {}, options).data()["history"]["val_loss"].empty());
+}
+
 TEST_CASE("the finding follows the analysis") {
   Transformer model(tiny);
   ReportOptions options{.history = run_with_jump(500, 300)};

@@ -24,6 +24,7 @@ std::vector<NamedText> listed_settings(RunConfig config) {
   for (const Setting& setting : settings_of(config)) {
     const bool shapes_the_result =
         setting.group != Setting::Group::model && setting.group != Setting::Group::records;
+    if (setting.group == Setting::Group::own && !config.model.own_settings.contains(setting.key)) continue;
     // A page is passed around, so it names files without their folders.
     const bool is_path = setting.get().starts_with('/');
     if (shapes_the_result && !setting.get().empty()) {
