@@ -12,9 +12,10 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 def toy_in_pytorch():
     """The model of the stored references, at the toy's full size."""
     spec = importlib.util.spec_from_file_location("reference", ROOT / "tests/optim/reference/make.py")
+    assert spec and spec.loader
     reference = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(reference)
-    reference.VOCAB = reference.CONTEXT = reference.WIDTH = 64
+    vars(reference).update(VOCAB=64, CONTEXT=64, WIDTH=64)
     return reference.Transformer(reference.Config(d_head=16, d_ff=256)).double()
 
 

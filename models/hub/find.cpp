@@ -1,8 +1,8 @@
 #include <headlight/models/hub/hub.h>
 
-#include <headlight/data/detail/letter_case.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
+#include <headlight/data/typed_text.h>
 #include <headlight/models/hub/detail/folder.h>
 
 #include <fmt/format.h>
@@ -87,7 +87,7 @@ fs::path find_snapshot(const fs::path& repository, const std::string& revision) 
 }
 
 // "gpt2" for "openai-community/GPT2".
-std::string bare_name(const std::string& name) { return detail::fold_case(name.substr(name.find('/') + 1)); }
+std::string bare_name(const std::string& name) { return fold_case(name.substr(name.find('/') + 1)); }
 
 // How to ask for each of a repository's snapshots: its name alone, or else with each revision.
 std::vector<std::string> cached_names(const fs::path& repository) {
