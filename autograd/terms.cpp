@@ -30,47 +30,55 @@ void warn_of_lost_term(std::string_view name) {
 LossTerms::LossTerms() : outer_(std::exchange(current_terms, this)) {}
 LossTerms::~LossTerms() { current_terms = outer_; }
 
-bool LossTerms::collecting() { return current_terms != nullptr; }
-
-Tensor LossTerms::added_to(const Tensor& loss, double weight) const {
-  return sum_.defined() ? loss + cast(sum_, loss.dtype()) * weight : loss;
+Tensor LossTerms::added_to(const Tensor& loss, double share) const {
+  const Tensor total = means_.defined() ? loss + cast(means_, loss.dtype()) * share : loss;
+  return sums_.defined() ? total + cast(sums_, loss.dtype()) : total;
 }
 
-std::map<std::string, double> LossTerms::values() const {
+std::map<std::string, double> LossTerms::values(double share) const {
   std::map<std::string, double> found;
-  for (const auto& [name, each] : entries_)
-    found[name] = each.count > 0 ? each.total / static_cast<double>(each.count) : each.total;
+  for (const auto& [name, each] : entries_) {
+    const double value = each.kind == Kind::value ? each.total / static_cast<double>(each.count) : each.total;
+    found[name] = each.kind == Kind::summed_term ? value : share * value;
+  }
   return found;
 }
 
-LossTerms::Entry& LossTerms::entry(std::string_view name, bool is_term) {
+void LossTerms::note(std::string_view name, double value, Kind kind) {
   if (name.empty()) throw InputError("a loss term or a logged value needs a name");
-  const auto [place, is_new] = entries_.try_emplace(std::string(name));
-  if (!is_new && (place->second.count == 0) != is_term)
-    throw InputError(fmt::format("\"{}\" names both a loss term and a logged value; rename one", name));
-  return place->second;
+  Entry& entry = entries_.try_emplace(std::string(name), Entry{kind}).first->second;
+  if (entry.kind != kind)
+    throw InputError(
+        fmt::format("\"{}\" is given to two of add_loss, add_summed_loss and log_value; rename one", name));
+  entry.total += value;
+  ++entry.count;
 }
 
-void add_loss(std::string_view name, const Tensor& term) {
+void LossTerms::add_term(std::string_view name, const Tensor& term, Kind kind) {
   if (!detail::is_float(term) || term.count() != 1) {
-    throw InputError(
-        fmt::format("the loss term \"{}\" must be one f32 or f64 number, but is {} {}; take its mean", name,
-                    to_string(term.dtype()), to_string(term.shape())));
+    throw InputError(fmt::format(
+        "the loss term \"{}\" must be one f32 or f64 number, but is {} {}; take its {}", name,
+        to_string(term.dtype()), to_string(term.shape()), kind == Kind::mean_term ? "mean" : "sum"));
   }
   if (current_terms == nullptr) {
     if (detail::state(term).tape != 0) warn_of_lost_term(name);
     return;
   }
-  current_terms->entry(name, true).total += term.item();
-  Tensor& sum = current_terms->sum_;
-  sum = sum.defined() ? sum + cast(reshape(term, {}), sum.dtype()) : reshape(term, {});
+  current_terms->note(name, term.item(), kind);
+  Tensor& total = kind == Kind::mean_term ? current_terms->means_ : current_terms->sums_;
+  total = total.defined() ? total + cast(reshape(term, {}), total.dtype()) : reshape(term, {});
+}
+
+void add_loss(std::string_view name, const Tensor& term) {
+  LossTerms::add_term(name, term, LossTerms::Kind::mean_term);
+}
+
+void add_summed_loss(std::string_view name, const Tensor& term) {
+  LossTerms::add_term(name, term, LossTerms::Kind::summed_term);
 }
 
 void log_value(std::string_view name, double value) {
-  if (current_terms == nullptr) return;
-  LossTerms::Entry& entry = current_terms->entry(name, false);
-  entry.total += value;
-  ++entry.count;
+  if (current_terms != nullptr) current_terms->note(name, value, LossTerms::Kind::value);
 }
 
 void log_value(std::string_view name, const Tensor& value) {

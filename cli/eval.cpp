@@ -1,5 +1,6 @@
 #include <headlight/report/json.h>
 #include <headlight/train/analysis_options.h>
+#include <headlight/train/metrics.h>
 #include <headlight/train/run.h>
 #include <headlight/train/task.h>
 
@@ -28,12 +29,22 @@ class Eval : public Command {
 
     const HeadMeans stand_ins = heads.empty() || ablation_.zero ? HeadMeans{} : means(model, view, task);
     std::optional<Evaluation> unablated;
-    if (!heads.empty() && !json_) unablated = evaluate(view, task);
+    if (!heads.empty() && !json_) unablated = measure(model, view, task);
     const Ablation ablation(view, heads, stand_ins);
-    const Evaluation evaluation = evaluate(view, task);
+    const Evaluation evaluation = measure(model, view, task);
     if (unablated) fmt::print("Ablated: {} ({})\n\n", to_string(heads), ablation_.zero ? "zero" : "mean");
     fmt::print("{}", json_ ? to_json(evaluation) + "\n"
                            : evaluation_table(evaluation, unablated, display_options(model)));
+  }
+
+  Evaluation measure(const LoadedModel& model, const ModelView& view, const Task& task) const {
+    constexpr Index most_tokens = Index{1} << 20;
+    Evaluation evaluation = evaluate(view, task);
+    if (!own().step.objective && own().metrics.empty()) return evaluation;
+    const RunConfig config = model.run.value_or(RunConfig{.model = model.config()});
+    evaluation.values =
+        measure_metrics(own(), validation_probe(task, most_tokens).batches, {config, model.step, view});
+    return evaluation;
   }
 
   HeadMeans means(const LoadedModel& model, const ModelView& view, const Task& measured) const {

@@ -1,6 +1,8 @@
 #include "command.h"
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
+#include <headlight/inspect/view.h>
 #include <headlight/models/generate.h>
 #include <headlight/models/model_file.h>
 #include <headlight/report/terminal.h>
@@ -52,6 +54,12 @@ class Generate : public Command {
     if (tokens_.empty() && model.tokenizer) decoder_.emplace(*model.tokenizer);
     unprinted_ = prompt;
     if (prompt.empty()) prompt.push_back(first_token(model));
+
+    if (auto* const described = dynamic_cast<ModelView::Described*>(&model.module());
+        described != nullptr && described->parts().run)
+      send_warning(
+          "this model was trained through its view's `run`, but generation has only tokens and calls its "
+          "`forward`");
 
     options_.stop_tokens = model.eos;
     options_.use_cache = !no_cache_;

@@ -92,24 +92,24 @@ Tensor Batch::extra(std::string_view name) const {
     names.push_back(each.name);
   }
   throw InputError(
-      fmt::format("the batch has no tensor named \"{}\", only [{}]; declare it in TaskInfo::extras", name,
-                  fmt::join(names, ", ")));
+      fmt::format("the batch has no tensor named \"{}\", only [{}]; a task declares those in "
+                  "TaskInfo::extras, and typed text or tokens have none",
+                  name, fmt::join(names, ", ")));
 }
 
-Batch slice_rows(const Batch& batch, Index begin, Index end) {
+Batch Batch::rows(Index begin, Index end) const {
   const auto cut = [&](std::string_view name, const Tensor& all) {
     if (!all.defined()) return all;
-    if (all.rank() == 0 || all.size(0) != batch.tokens.size(0)) {
+    if (all.rank() == 0 || all.size(0) != tokens.size(0)) {
       throw InputError(fmt::format("the batch has {} rows, but its \"{}\" is {}; the rows must come first",
-                                   batch.tokens.size(0), name, to_string(all.shape())));
+                                   tokens.size(0), name, to_string(all.shape())));
     }
     return slice(all, 0, begin, end);
   };
-  Batch rows{cut("tokens", batch.tokens), cut("targets", batch.targets), cut("answers", batch.answers),
-             cut("padding", batch.padding)};
-  for (const NamedTensor& extra : batch.extras)
-    rows.extras.push_back({extra.name, cut(extra.name, extra.tensor)});
-  return rows;
+  Batch part{cut("tokens", tokens), cut("targets", targets), cut("answers", answers),
+             cut("padding", padding)};
+  for (const NamedTensor& each : extras) part.extras.push_back({each.name, cut(each.name, each.tensor)});
+  return part;
 }
 
 struct Task::State {

@@ -17,9 +17,8 @@ struct Batch {
   std::vector<NamedTensor> extras;  // anything else that an objective or a model reads, as [row, ...]
 
   Tensor extra(std::string_view name) const;  // an unknown name throws, listing the valid ones
+  Batch rows(Index begin, Index end) const;   // views
 };
-
-Batch slice_rows(const Batch& batch, Index begin, Index end);  // views
 
 // A tensor that each row of a task has beside its tokens.
 struct ExtraTensor {

@@ -3,6 +3,7 @@
 #include <headlight/autograd/indexing.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/sorting.h>
+#include <headlight/autograd/terms.h>
 #include <headlight/cli/run_command.h>
 #include <headlight/data/files.h>
 #include <headlight/models/model_file.h>

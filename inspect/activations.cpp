@@ -136,7 +136,7 @@ std::vector<HeadPattern> attention_patterns(const ModelView& model, const Batch&
       }
     }));
   }
-  if (!hooks.empty()) detail::run_for_hooks(model, slice_rows(batch, 0, 1));
+  if (!hooks.empty()) detail::run_for_hooks(model, batch.rows(0, 1));
   std::ranges::sort(patterns, {}, &HeadPattern::head);
   return patterns;
 }
@@ -173,7 +173,7 @@ void dump_activations(const ModelView& model, const std::vector<Batch>& batches,
     const Index step = std::max<Index>(256 / batch.tokens.size(-1), 1);
     for (Index first = 0; first < batch.tokens.size(0); first += step) {
       const Index end = std::min(first + step, batch.tokens.size(0));
-      writer.append("logits", model.logits(slice_rows(batch, first, end)));
+      writer.append("logits", model.logits(batch.rows(first, end)));
       work.advance(end - first);
     }
   }

@@ -205,6 +205,8 @@ class Analyzer {
     if (some_layer_allows("scores", [](auto& site) { return site.pattern.empty() ? why::no_pattern : ""; })) {
       begin("scores", scored_.batches.empty() ? why::small_for_probe : "");
       some_layer_allows("score but `uniform`", [](auto& site) { return site.cross ? why::cross : ""; });
+      some_layer_allows("scores of the raw weights",
+                        [](auto& site) { return site.normalized ? "" : why::not_normalized; });
       result_.heads = HeadScorer(model_.config(), scored_, options_.roles)(model_);
     }
     if (!options_.parsed.empty() && !result_.heads.empty() &&
@@ -310,7 +312,7 @@ class Analyzer {
     }
     const Batch corrupted = corrupted_probe(model_.config(), options_.probes).batches.front();
     const Index rows = detail::is_large(model_) ? 1 : corrupted.tokens.size(0);
-    return {slice_rows({standard_.batches.front().tokens, corrupted.targets}, 0, rows),
+    return {Batch{standard_.batches.front().tokens, corrupted.targets}.rows(0, rows),
             slice(corrupted.tokens, 0, 0, rows)};
   }
 

@@ -20,6 +20,8 @@ struct Evaluation {
   // The loss over the last quarter of the positions that have targets, less that over the first eighth.
   // Negative when the model learns from its context.
   std::optional<double> in_context_score;
+
+  std::map<std::string, double> values;  // for a caller to add, such as those of train/metrics.h
 };
 
 // Takes batches one at a time, for data that does not fit in memory. Like every analysis, it runs in

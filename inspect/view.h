@@ -44,6 +44,7 @@ class ModelView {
     Index heads = 0;  // 0 for a Transformer's block that has no attention
     Index order = 0;  // lower for a site that a pass reaches sooner
     bool causal = true;
+    bool normalized = true;                   // no weight is negative, and no query's add up to over 1
     MultiHeadAttention* attention = nullptr;  // null for any other kind, whose weights are unknown
     Norm* norm = nullptr;                     // that its input comes through
     Point residual;                           // the stream that it reads

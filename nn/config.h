@@ -2,6 +2,7 @@
 
 #include <headlight/autograd/shape.h>
 
+#include <concepts>
 #include <map>
 #include <string>
 #include <string_view>
@@ -20,6 +21,10 @@ enum class BlockLayout {
 };
 
 using SettingValue = std::variant<bool, Index, double, std::string>;
+
+template <class T>
+concept SettingType = std::same_as<T, bool> || std::same_as<T, Index> || std::same_as<T, double> ||
+    std::same_as<T, std::string>;
 
 // Describes a model, and each of its parts: every module reads the settings that concern it.
 // The defaults are the induction toy's.
@@ -76,7 +81,7 @@ struct TransformerConfig {
   double rotary_high_turns = 4;
 
   // A declared setting, as bool, Index, double or std::string: config.setting<Index>("experts").
-  template <class T>
+  template <SettingType T>
   T setting(std::string_view key) const;
 
   Index head_size() const { return d_head > 0 ? d_head : d_model / heads; }

@@ -1,7 +1,6 @@
 #include <headlight/autograd/detail/named.h>
 #include <headlight/autograd/detail/state.h>
 #include <headlight/autograd/ops.h>
-#include <headlight/autograd/terms.h>
 #include <headlight/nn/module.h>
 
 #include <fmt/format.h>
@@ -97,14 +96,6 @@ HookPoint& Module::add_hook_point_on_request(std::string name, HookAxes axes) {
   members_.back().on_request = true;
   return point;
 }
-
-// An analysis may take gradients in evaluation mode, and has no use for the terms.
-void Module::add_loss(std::string_view name, const Tensor& term) const {
-  if (training_ || LossTerms::collecting()) headlight::add_loss(name, term);
-}
-
-void Module::log_value(std::string_view name, const Tensor& value) { headlight::log_value(name, value); }
-void Module::log_value(std::string_view name, double value) { headlight::log_value(name, value); }
 
 Module& Module::adopt(std::string name, std::unique_ptr<Module> child) {
   if (!child) throw InputError(fmt::format("the child module \"{}\" is null", name));

@@ -65,11 +65,6 @@ class Module {
   // One that is too large to cache unasked, such as a copy of the residual stream for each head.
   HookPoint& add_hook_point_on_request(std::string name, HookAxes axes);
 
-  // For forward(), as autograd/terms.h describes them. A term is a mean over the rows of the input.
-  void add_loss(std::string_view name, const Tensor& term) const;
-  static void log_value(std::string_view name, const Tensor& value);
-  static void log_value(std::string_view name, double value);
-
   template <std::derived_from<Module> M>
   M& add(const std::string& name, std::unique_ptr<M> child) {
     return static_cast<M&>(adopt(name, std::move(child)));

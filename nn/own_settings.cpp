@@ -68,7 +68,7 @@ SettingValue default_of(std::string_view key) {
 
 }  // namespace
 
-template <class T>
+template <SettingType T>
 T TransformerConfig::setting(std::string_view key) const {
   const auto given = own_settings.find(key);
   const SettingValue value = given != own_settings.end() ? given->second : default_of(key);

@@ -6,9 +6,11 @@
 #include <headlight/nn/transformer.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <mutex>
+#include <set>
 
 namespace headlight {
 namespace {
@@ -44,10 +46,15 @@ LayerFactory find_factory(LayerPlace place, const char* setting, const std::stri
     return each.place == place && each.name == name;
   });
   if (entry != entries.rend()) return entry->factory;
+  std::set<std::string> known;
+  for (const Registration& each : entries) {
+    if (each.place == place && !each.name.empty()) known.insert(each.name);
+  }
   throw InputError(
-      fmt::format("this program lacks the {0}{2} \"{1}\"; use the program that defines it, and call "
+      fmt::format("this program lacks the {0}{2} \"{1}\"{3}; use the program that defines it, and call "
                   "register_{0}<YourClass>(\"{1}\") before building or loading the model",
-                  setting, name, place == &TransformerConfig::architecture ? "" : " layer"),
+                  setting, name, place == &TransformerConfig::architecture ? "" : " layer",
+                  known.empty() ? "" : fmt::format(" (it has {})", fmt::join(known, ", "))),
       setting);
 }
 

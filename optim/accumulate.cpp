@@ -26,8 +26,8 @@ AccumulatedLoss accumulate_gradients(Index rows,
     const Tensor loss = part_of_loss(begin, end);
     tape.backward(terms.added_to(loss, share));
     result.loss += loss.item();
-    for (const auto& [name, value] : terms.values()) {
-      result.values[name].total += share * value;
+    for (const auto& [name, value] : terms.values(share)) {
+      result.values[name].total += value;
       result.values[name].weight += share;
     }
   }

@@ -20,7 +20,7 @@ struct AccumulateOptions {
 
 struct AccumulatedLoss {
   struct Value {
-    double total = 0;   // of each micro-batch's value times its share of the rows
+    double total = 0;   // of what each micro-batch adds to the value
     double weight = 0;  // the shares of those that had one
     double mean() const { return total / weight; }
   };
@@ -29,8 +29,7 @@ struct AccumulatedLoss {
 };
 
 // Adds a batch's gradient to the parameters, one micro-batch at a time. `part_of_loss` gives what the rows
-// from `begin` to `end` add to the whole batch's loss. Their extra loss terms weigh as their share of the
-// rows does.
+// from `begin` to `end` add to the whole batch's loss. Their extra loss terms are added to it.
 AccumulatedLoss accumulate_gradients(Index rows,
                                      const std::function<Tensor(Index begin, Index end)>& part_of_loss,
                                      const AccumulateOptions& options = {});

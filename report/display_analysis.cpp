@@ -274,13 +274,17 @@ std::string skipped_section(const Analysis& analysis, const DisplayOptions& /*op
 
 std::string evaluation_table(const Evaluation& evaluation, const std::optional<Evaluation>& unablated,
                              const DisplayOptions& options) {
-  Table table({"", ">loss", ">accuracy", ">in-context score", ">targets"});
+  std::vector<std::string> headings = {"", ">loss", ">accuracy", ">in-context score", ">targets"};
+  for (const auto& [name, value] : evaluation.values) headings.push_back(">" + printable(name));
+  Table table(headings);
   const auto add = [&](const char* name, const Evaluation& result) {
-    table.add({name,
-               {fmt::format("{:.4f}", result.loss), Style::bold},
-               result.answers > 0 ? fmt::format("{:.4f}", result.accuracy) : "-",
-               result.in_context_score ? signed_decimal(*result.in_context_score) : "",
-               std::to_string(result.targets)});
+    std::vector<Cell> row = {name,
+                             {result.targets > 0 ? fmt::format("{:.4f}", result.loss) : "-", Style::bold},
+                             result.answers > 0 ? fmt::format("{:.4f}", result.accuracy) : "-",
+                             result.in_context_score ? signed_decimal(*result.in_context_score) : "",
+                             std::to_string(result.targets)};
+    for (const auto& [key, value] : result.values) row.emplace_back(fmt::format("{:.4g}", value));
+    table.add(std::move(row));
   };
   if (unablated) add("whole", *unablated);
   add(unablated ? "ablated" : "", evaluation);

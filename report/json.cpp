@@ -87,12 +87,14 @@ Json full_head(const HeadScores& head, const Analysis& analysis) {
 }
 
 Json as_json(const Evaluation& evaluation) {
-  return {{"loss", evaluation.loss},
-          {"accuracy", evaluation.answers > 0 ? Json(evaluation.accuracy) : Json()},
-          {"targets", evaluation.targets},
-          {"answers", evaluation.answers},
-          {"in_context_score", number(evaluation.in_context_score)},
-          {"loss_by_position", numbers(evaluation.loss_by_position)}};
+  Json json = {{"loss", evaluation.targets > 0 ? Json(evaluation.loss) : Json()},
+               {"accuracy", evaluation.answers > 0 ? Json(evaluation.accuracy) : Json()},
+               {"targets", evaluation.targets},
+               {"answers", evaluation.answers},
+               {"in_context_score", number(evaluation.in_context_score)},
+               {"loss_by_position", numbers(evaluation.loss_by_position)}};
+  for (const auto& [name, value] : evaluation.values) json["values"][name] = value;
+  return json;
 }
 
 Json as_json(const RelationScore& relation) {

@@ -1,7 +1,6 @@
 #include <headlight/train/step.h>
 
 #include <headlight/autograd/tape.h>
-#include <headlight/autograd/terms.h>
 #include <headlight/optim/muon.h>
 #include <headlight/optim/sgd.h>
 #include <headlight/train/detail/held_weights.h>
@@ -81,7 +80,7 @@ StepResult TrainingStep::operator()(const Batch& batch, Index step) {
   optimizer_->zero_grad();
   const Index count = detail::objective_count(parts_, batch);
   const auto part_of_loss = [&](Index begin, Index end) {
-    return detail::part_of_objective(parts_, view_, slice_rows(batch, begin, end), count, {config_, step});
+    return detail::part_of_objective(parts_, batch.rows(begin, end), count, {config_, step, view_});
   };
   const Random stream = Random(config_.seed).fork(dropout_stream).fork(step);
   const AccumulatedLoss loss = accumulate_across_processes(
@@ -95,24 +94,6 @@ StepResult TrainingStep::operator()(const Batch& batch, Index step) {
   held_->restore();
   for (const auto& [name, value] : loss.values) result.values[name] = value.mean();
   return result;
-}
-
-double TrainingStep::measure(const std::vector<Batch>& batches, Index step) const {
-  const EvalScope evaluating(model_);
-  const RandomScope same_noise(config_.seed);
-  const Index rows_at_once = config_.micro_batch > 0 ? config_.micro_batch : config_.batch;
-  Index count = 0;
-  for (const Batch& batch : batches) count += detail::objective_count(parts_, batch);
-  double loss = 0;
-  for (const Batch& batch : batches) {
-    for (Index begin = 0, rows = batch.tokens.size(0); begin < rows; begin += rows_at_once) {
-      const Tape tape;  // an objective may take gradients
-      const LossTerms unused;
-      const Batch part = slice_rows(batch, begin, std::min(rows, begin + rows_at_once));
-      loss += detail::part_of_objective(parts_, view_, part, count, {config_, step}).item();
-    }
-  }
-  return loss;
 }
 
 }  // namespace headlight

@@ -33,9 +33,6 @@ class TrainingStep {
   StepResult operator()(const Batch& batch, Index step);
   StepResult operator()(const Tensor& tokens, const Tensor& targets, Index step);
 
-  // The objective's mean over the batches, in evaluation mode and on this process alone. It trains nothing.
-  double measure(const std::vector<Batch>& batches, Index step) const;
-
   SequenceLayer& module() const { return model_; }
   Transformer& model() const;  // an InputError if it is of another class
   const ModelView& view() const { return view_; }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <headlight/data/task.h>
+#include <headlight/inspect/view.h>
 #include <headlight/models/run_config.h>
 #include <headlight/nn/module.h>
 #include <headlight/optim/optimizer.h>
@@ -15,6 +16,9 @@ namespace headlight {
 struct StepContext {
   const RunConfig& config;  // which has your declared settings
   Index step;               // updates made so far
+  const ModelView& view;    // its logits(rows) are those that the standard objective and the probes use
+
+  SequenceLayer& model() const { return dynamic_cast<SequenceLayer&>(view.module()); }
 };
 
 // A function of (SequenceLayer& model, const Batch& rows), and if you wish of a StepContext too.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <headlight/autograd/tape.h>
+#include <headlight/autograd/terms.h>
 #include <headlight/inspect/view.h>
 
 #include <atomic>
@@ -33,6 +34,7 @@ class Inspecting {
   std::lock_guard<std::recursive_mutex> turn_;
   EvalScope evaluating_;
   NoTape no_tape_;
+  LossTerms unused_terms_;
 };
 
 // Marks one pass, so that hooks count its visits from 0 even if the last one was cut short.

@@ -106,7 +106,7 @@ void visit_target_logits(const ModelView& model, const Batch& batch, const Logit
       std::max<Index>(most_logits / model.config().vocab / std::max<Index>(batch.targets.size(1), 1), 1);
   if (step < rows && is_watched(&model.module())) step = rows;  // a hook sees the whole batch
   for (Index first = 0; first < rows; first += step) {
-    const Batch part = step < rows ? slice_rows(batch, first, std::min(first + step, rows)) : batch;
+    const Batch part = step < rows ? batch.rows(first, std::min(first + step, rows)) : batch;
     visit_rows(model, part.targets, first, model.logits(part), std::identity(), visit);
   }
 }

@@ -76,7 +76,7 @@ void stream_patterns(const ModelView& model, const Batch& batch, const std::vect
   const Index rows = std::max<Index>(queries / length, 1);
 
   for (Index first = 0; first < batch.tokens.size(0); first += rows) {
-    const Batch part = slice_rows(batch, first, std::min(first + rows, batch.tokens.size(0)));
+    const Batch part = batch.rows(first, std::min(first + rows, batch.tokens.size(0)));
     std::vector<Hook> hooks;
     for (std::size_t i = 0; i < layers.size(); ++i) {
       const LayerVisitor visit_layer = [&, i](PatternPiece piece) {

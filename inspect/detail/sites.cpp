@@ -1,5 +1,6 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/detail/sites.h>
+#include <headlight/inspect/detail/structure.h>
 
 #include <fmt/format.h>
 
@@ -20,6 +21,14 @@ Editor reordering(const Point& point, Index heads, const Shape& order, int head_
     }
     return permute(value, order);
   };
+}
+
+// Linear and sigmoid attention have weights of any size. Scores and heat maps need shares of a query's
+// attention.
+Tensor as_shares(const Tensor& pattern) {
+  const Tensor sizes = abs(pattern);
+  const Tensor totals = unsqueeze(sum(sizes, 3), 3);
+  return sizes / where(totals > 1.001, totals, 1.0);
 }
 
 Shape inverse_order(const Shape& order) {
@@ -81,8 +90,9 @@ Hook observe_pattern(const ModelView& model, Index layer, Observer observer) {
   const AttentionSite site = model.sites()[layer];
   const HookAxes axes = model.module().hook_point(site.pattern.hook).axes();
   const Editor standard = reordering(site.pattern, site.heads, {0, axes.head, axes.position, axes.key}, 1);
-  return model.observe(site.pattern, [standard, observer = std::move(observer)](const Tensor& value) {
-    observer(standard(value));
+  return model.observe(site.pattern, [standard, is_softmax = model.structure().stock_attention,
+                                      observer = std::move(observer)](const Tensor& value) {
+    observer(is_softmax ? standard(value) : as_shares(standard(value)));
   });
 }
 

@@ -1,6 +1,5 @@
 // Finds a model's structure by running it once.
 #include <headlight/autograd/ops.h>
-#include <headlight/autograd/terms.h>
 #include <headlight/inspect/detail/inspecting.h>
 #include <headlight/inspect/detail/structure.h>
 #include <headlight/nn/attention.h>
@@ -88,7 +87,7 @@ class Tracer {
       has_heads = has_heads || point.axes().head >= 0;
     }
     if (names.empty() && !parts_.residual) return;
-    batch_ = parts_.example.tokens.defined() ? slice_rows(parts_.example, 0, 1) : made_up_row(has_heads);
+    batch_ = parts_.example.tokens.defined() ? parts_.example.rows(0, 1) : made_up_row(has_heads);
     const HookTrace trace([&](const HookPoint& point, const Tensor& value) {
       const auto found = names.find(&point);
       if (found == names.end()) return;
@@ -186,6 +185,7 @@ class Tracer {
     site.heads = heads;
     site.cross = site.cross || pattern.value.size(pattern.axes.position) != length() ||
                  pattern.value.size(pattern.axes.key) != length();
+    site.normalized = holds_weights(pattern) || max(abs(pattern.value)).item() == 0;
     site.causal = !site.cross && looks_only_back(pattern);
   }
 
@@ -283,7 +283,6 @@ std::string_view owner_of(std::string_view hook) { return hook.substr(0, hook.rf
 Structure trace_structure(const ModelView& model) {
   const Inspecting inspecting(model);
   const RandomScope own_stream(0);
-  const LossTerms own_terms;
   Structure structure = Tracer(model).trace();
   std::erase_if(structure.visits, [](const auto& entry) { return entry.second == 1; });
   return structure;

@@ -13,6 +13,9 @@ constexpr Reason no_attention = "the model has no attention, or none with a hook
 constexpr Reason no_pattern = "its attention has no hook point for the pattern";
 constexpr Reason no_z = "its attention has no hook point for the heads' outputs";
 constexpr Reason cross = "its queries or keys are not the tokens";
+constexpr Reason not_normalized =
+    "its pattern has negative weights or rows that add up to over 1, so scores and heat maps take each key's "
+    "share of the absolute weight";
 constexpr Reason own_attention = "its attention is no MultiHeadAttention, so the weights are unknown";
 constexpr Reason one_layer = "it needs standard attention in two layers";
 constexpr Reason no_embedding = "the model's view has no embedding or no output matrix";

@@ -137,6 +137,8 @@ TEST_CASE("a program's task, roles and callbacks reach the subcommands") {
   CHECK(contains(trained, "two_back"));
   CHECK(contains(lab.output("train --resume run --steps 3"), "the callback saw step 3"));
   CHECK(contains(lab.output("eval run"), "126"));  // 9 rows of 14 targets
+  CHECK(contains(lab.output("eval run"), "row_length"));
+  CHECK(contains(lab.output("eval run --json"), R"("values":{"row_length":14.0})"));
   CHECK(contains(lab.output("inspect run"), "two_back"));
   lab.output("report run --out page.html");
   CHECK(contains(read_file(lab.folder / "page.html"), "two_back"));

@@ -1,5 +1,6 @@
 #include <headlight/data/hdf5.h>
 #include <headlight/inspect/activations.h>
+#include <headlight/nn/attention.h>
 #include <headlight/nn/registry.h>
 #include <headlight/report/display.h>
 #include <headlight/report/json.h>
@@ -78,6 +79,25 @@ Batch padded_batch(const Batch& batch) {
   return {.tokens = widened(batch.tokens, 0),
           .targets = widened(batch.targets, ignored_target),
           .padding = widened(ones(batch.tokens.shape(), DType::i32), 0)};
+}
+
+TEST_CASE("a pattern that is no distribution is scored by its shares, and the analysis says so") {
+  class Amplified : public MultiHeadAttention {
+   public:
+    explicit Amplified(const TransformerConfig& config) : MultiHeadAttention(config) {
+      change_pattern([](const Tensor& pattern) { return pattern * -8; });
+    }
+  };
+  register_attention<Amplified>("amplified");
+  Transformer plain({.layers = 1});
+  Transformer amplified({.layers = 1, .attention = "amplified"});
+  const AnalysisOptions scores_only{.parts = AnalysisParts{}};
+  const Analysis expected = analyze(plain, scores_only);
+  const Analysis found = analyze(amplified, scores_only);
+  for (const Score& score : expected.heads.at(0).scores)
+    CHECK(found.heads.at(0).score(score.role) == doctest::Approx(score.value.value_or(0)).epsilon(1e-4));
+  CHECK(expected.skipped.empty());
+  CHECK(found.skipped.at(0).starts_with("No scores of the raw weights"));
 }
 
 TEST_CASE("a block that runs twice is analysed as two blocks with the same weights are") {

@@ -9,7 +9,7 @@
 
 namespace headlight::testing {
 
-// It has a setting, noise, a buffer, a term, a logged value and a gain of rank 2.
+// It has a setting, noise, a buffer, two terms, a logged value and a gain of rank 2.
 class NoisyGate : public Layer {
  public:
   explicit NoisyGate(const TransformerConfig& config)
@@ -20,6 +20,7 @@ class NoisyGate : public Layer {
   Tensor forward(const Tensor& x) override {
     const Tensor opening = sigmoid(gate_(training() ? x + 0.1 * randn(x.shape(), x.dtype()) : x));
     add_loss("opening", penalty_ * mean(opening * opening));
+    add_summed_loss("total_opening", penalty_ * 1e-3 * sum(opening));
     log_value("input_size", abs(x));
     if (training()) passes.assign(passes + 1);
     return x * opening * reshape(gain_, {-1});

@@ -104,8 +104,9 @@ TEST_CASE_FIXTURE(OwnRun, "terms, logged values and metrics reach the log, the h
   const Batch validation = weighted_task().validation(8);
   CHECK(result.last_probe.values.at("mean_weight") ==
         doctest::Approx(mean(validation.extra("weight")).item()));
+  const LoadedModel model = load_model(scratch / "run");
   const double objective =
-      options.step.objective(load_model(scratch / "run").module(), validation, {config, 8}).item();
+      options.step.objective(model.module(), validation, {config, 8, *model.transformer}).item();
   CHECK(result.last_probe.values.at("val_objective") == doctest::Approx(objective));
   CHECK(read_history(scratch / "run").values.at("mean_weight").size() == 3);
   CHECK(contains(read_file(scratch / "run/report.html"), "input_size"));
@@ -114,7 +115,7 @@ TEST_CASE_FIXTURE(OwnRun, "terms, logged values and metrics reach the log, the h
 TEST_CASE_FIXTURE(OwnRun,
                   "micro-batches give the whole batch's weights and values, and the term has an effect") {
   const auto trained = [&](const std::string& name) {
-    Run(scratch / name, config, options).train();
+    CHECK(warnings_of([&] { Run(scratch / name, config, options).train(); }) == "");
     return load_model(scratch / name);
   };
   const LoadedModel whole = trained("whole");
@@ -122,7 +123,7 @@ TEST_CASE_FIXTURE(OwnRun,
     config.micro_batch = rows;
     const std::string name = std::to_string(rows);
     CHECK(largest_change(whole.module(), trained(name).module()) < 1e-5);
-    for (const char* value : {"opening", "input_size"})
+    for (const char* value : {"opening", "total_opening", "input_size"})
       CHECK(lines_of(scratch / name).back().values.at(value) ==
             doctest::Approx(lines_of(scratch / "whole").back().values.at(value)));
   }
@@ -173,6 +174,9 @@ TEST_CASE_FIXTURE(OwnRun, "frozen names and groups reach just their parameters")
   const InputError error = refusal_of([&] { Run(scratch / "slip", config, options); });
   CHECK(error.setting() == "freeze");
   CHECK(contains(error.what(), "embed.weight"));
+  config.freeze = "*";
+  CHECK(
+      contains(refusal_of([&] { Run(scratch / "slip", config, options); }).what(), "no parameter to train"));
 }
 
 TEST_CASE_FIXTURE(OwnRun, "a model that is no Transformer trains, resumes, forks and loads") {
@@ -249,6 +253,63 @@ TEST_CASE("a run warns of weights that it would not train or save") {
   CHECK(contains(warnings("replaced"), "did not use blocks.0.mlp.weight, blocks.1.mlp.weight"));
 }
 
+TEST_CASE_FIXTURE(OwnRun, "a run that cuts its batch warns of a loss that depends on the cut") {
+  register_feed_forward("sum as a mean", [](const Tensor& x) {
+    add_loss("size", sum(x * x));
+    return x;
+  });
+  const auto warnings = [&] { return warnings_of([&] { Run(scratch / "run", config, options); }); };
+  options.step.groups.clear();
+  options.overwrite = true;
+  config.model.feed_forward = "sum as a mean";
+  CHECK(warnings() == "");
+  config.micro_batch = 2;
+  CHECK(warnings().starts_with("the extra loss terms depend on how the batch is cut"));
+  config.model.feed_forward = "";
+  options.step.objective = [](SequenceLayer& model, const Batch& rows) {
+    return sum(abs(model(rows.tokens)));
+  };
+  CHECK(warnings().starts_with("the loss depends on how the batch is cut"));
+}
+
+TEST_CASE_FIXTURE(OwnRun, "a run warns of settings that reach nothing") {
+  register_attention("identity", [](const Tensor& x, const AttentionInputs& /*inputs*/) { return x; });
+  const auto warnings = [&](const std::vector<SettingChange>& changes) {
+    RunConfig changed = tiny_config();
+    for (const SettingChange& change : changes) set_setting(changed, change.key, change.value);
+    return warnings_of([&] { Run(scratch / "run", changed, {.overwrite = true}); });
+  };
+  CHECK(warnings({{"d_value", "3"},
+                  {"sliding_window", "2"},
+                  {"full_layers", "1"},
+                  {"qk_norm", "true"},
+                  {"learned_sink", "true"},
+                  {"score_cap", "50"},
+                  {"rotary_scale", "8"},
+                  {"attention_output_init", "0"}}) == "");
+  CHECK(warnings({{"attention", "identity"}, {"qk_norm", "true"}}) ==
+        "qk_norm = true has no effect on this model\n");
+  CHECK(contains(warnings({{"full_layers", "1"}}), "full_layers = 1 has no effect"));
+  CHECK(
+      contains(warnings({{"architecture", "one_block_twice"}, {"sliding_window", "2"}, {"full_layers", "1"}}),
+               "sliding_window = 2 has no effect"));
+  config.optimizer = OptimizerKind::sgd;
+  CHECK(contains(warnings_of([&] { Run(scratch / "own", config, options); }), "an optimizer of its own"));
+}
+
+TEST_CASE_FIXTURE(OwnRun, "training holds a looped head in all its runs or in none") {
+  config = tiny_config();
+  config.model.architecture = "one_block_twice";
+  config.ablate = "1.0";
+  CHECK(contains(refusal_of([&] { Run(scratch / "run", config); }).what(),
+                 "heads 1.0 and 0.0 have the same weights"));
+  config.ablate = "0.0,1.0";
+  train_quietly(scratch / "run", config);
+  const Tensor output = load_model(scratch / "run").module().parameter("loop.attn.out.weight");
+  CHECK(max(abs(slice(output, 1, 0, 8))).item() == 0);
+  CHECK(max(abs(slice(output, 1, 8, 16))).item() > 0);
+}
+
 TEST_CASE("a forward function is enough to register a layer") {
   register_feed_forward("nothing", [](const Tensor& x) { return x * 0; });
   register_attention("nothing", [](const Tensor& x, const AttentionInputs& /*inputs*/) { return x * 0; });
@@ -272,9 +333,7 @@ TEST_CASE_FIXTURE(OwnRun, "a term that nothing collects is a warning in training
     const Tape tape;
     model(zeros({1, 3}, DType::i32));
   };
-  model.eval();
-  CHECK(warnings_of(pass) == "");
-  model.train();
+  CHECK(warnings_of([&] { head_importance(model, {induction_task().batch(0, 0, 1)}); }) == "");
   CHECK(contains(warnings_of(pass), "nothing collects the loss term \"opening\""));
   const LossTerms terms;
   CHECK(contains(refusal_of([] { add_loss("wide", ones({2})); }).what(), "take its mean"));

@@ -16,8 +16,36 @@ namespace headlight::detail {
 namespace {
 
 // Heads are written as 0.2, L0H2 or [0.2].
-bool names_weights(const std::string& item) {
-  return item.find_first_not_of("0123456789.*lLhH[]'\" ") != std::string::npos;
+bool looks_like_heads(const std::string& item) {
+  return item.find_first_not_of("0123456789.*lLhH[]'\" ") == std::string::npos;
+}
+
+std::vector<Tensor> parameters_matching(const Module& model, const std::string& name) {
+  std::vector<Tensor> found;
+  for (const NamedTensor& each : model.named_parameters()) {
+    const auto matches = [&](const std::string& pattern) {
+      return fnmatch(pattern.c_str(), each.name.c_str(), 0) == 0;
+    };
+    if (matches(name) || matches(name + ".*")) found.push_back(each.tensor);
+  }
+  return found;
+}
+
+// The runs of a looped layer share their weights, so a head cannot be held in one run alone.
+void check_all_runs_are_listed(const ModelView& model, const std::vector<Head>& heads, const char* setting) {
+  const auto& sites = model.sites();
+  for (const Head head : heads) {
+    for (Index layer = 0; layer < std::ssize(sites); ++layer) {
+      const Head twin{layer, head.head};
+      if (sites[layer].attention != sites[head.layer].attention ||
+          std::find(heads.begin(), heads.end(), twin) != heads.end())
+        continue;
+      throw InputError(
+          fmt::format("heads {} and {} have the same weights, so training cannot {} just one; list both",
+                      to_string(head), to_string(twin), setting),
+          setting);
+    }
+  }
 }
 
 }  // namespace
@@ -27,14 +55,9 @@ std::vector<Tensor> parameters_named(const Module& model, const std::string& lis
   const std::vector<NamedTensor> all = model.named_parameters();
   std::vector<Tensor> found;
   for (const std::string& name : items_between_commas(list)) {
-    const std::size_t before = found.size();
-    for (const NamedTensor& each : all) {
-      const auto matches = [&](const std::string& pattern) {
-        return fnmatch(pattern.c_str(), each.name.c_str(), 0) == 0;
-      };
-      if (matches(name) || matches(name + ".*")) found.push_back(each.tensor);
-    }
-    if (found.size() > before) continue;
+    const std::vector<Tensor> matching = parameters_matching(model, name);
+    found.insert(found.end(), matching.begin(), matching.end());
+    if (!matching.empty()) continue;
     std::vector<std::string> some;
     constexpr std::size_t most_listed = 16;
     for (std::size_t i = 0; i < std::min(all.size(), most_listed); ++i) some.push_back(all[i].name);
@@ -49,13 +72,17 @@ std::vector<Tensor> parameters_named(const Module& model, const std::string& lis
 HeldWeights::HeldWeights(const ModelView& model, const RunConfig& config) {
   std::vector<std::string> heads;
   for (const std::string& item : items_between_commas(config.freeze)) {
-    if (!names_weights(item)) {
+    if (looks_like_heads(item) && parameters_matching(model.module(), item).empty()) {
       heads.push_back(item);
       continue;
     }
     for (Tensor& parameter : parameters_named(model.module(), item, "freeze"))
       parameter.set_requires_grad(false).clear_grad();
   }
+  const std::vector<Tensor> all = model.module().parameters();
+  if (!config.freeze.empty() &&
+      std::none_of(all.begin(), all.end(), [](const Tensor& each) { return each.requires_grad(); }))
+    throw InputError("freeze leaves no parameter to train; name fewer", "freeze");
   // Ablation goes first, so that a head on both lists is held at zero.
   hold_heads(model, config.ablate, true);
   hold_heads(model, fmt::format("{}", fmt::join(heads, ",")), false);
@@ -63,15 +90,17 @@ HeldWeights::HeldWeights(const ModelView& model, const RunConfig& config) {
 
 void HeldWeights::hold_heads(const ModelView& model, const std::string& list, bool silence) {
   if (list.empty()) return;
-  for (const Head head : parse_heads(model, list)) {
-    const MultiHeadAttention* attention = model.sites()[head.layer].attention;
-    if (attention == nullptr) {
+  const char* const setting = silence ? "ablate" : "freeze";
+  const std::vector<Head> heads = parse_heads(model, list);
+  for (const Head head : heads) {
+    if (model.sites()[head.layer].attention == nullptr) {
       throw InputError(fmt::format("cannot freeze or ablate head {}: its layer is not a MultiHeadAttention",
                                    to_string(head)),
-                       silence ? "ablate" : "freeze");
+                       setting);
     }
-    hold_head(*attention, head.head, silence);
   }
+  check_all_runs_are_listed(model, heads, setting);
+  for (const Head head : heads) hold_head(*model.sites()[head.layer].attention, head.head, silence);
 }
 
 // Silencing a head through its weights, not by a hook, means that the saved model is the one that trained.

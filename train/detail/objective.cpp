@@ -1,6 +1,8 @@
 #include <headlight/train/detail/objective.h>
 
 #include <headlight/autograd/ops.h>
+#include <headlight/autograd/tape.h>
+#include <headlight/autograd/terms.h>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -21,12 +23,12 @@ Index objective_count(const StepParts& parts, const Batch& rows) {
   return count;
 }
 
-Tensor part_of_objective(const StepParts& parts, const ModelView& model, const Batch& rows, Index whole_count,
+Tensor part_of_objective(const StepParts& parts, const Batch& rows, Index whole_count,
                          const StepContext& context) {
   const auto whole = static_cast<double>(std::max<Index>(whole_count, 1));
-  if (!parts.objective) return sum(cross_entropy_per_target(model.logits(rows), rows.targets)) / whole;
+  if (!parts.objective) return sum(cross_entropy_per_target(context.view.logits(rows), rows.targets)) / whole;
 
-  const Tensor mean_loss = parts.objective(dynamic_cast<SequenceLayer&>(model.module()), rows, context);
+  const Tensor mean_loss = parts.objective(context.model(), rows, context);
   if (!mean_loss.defined() || mean_loss.count() != 1 || mean_loss.dtype() == DType::i32) {
     throw InputError(fmt::format(
         "an objective must return one f32 or f64 number, the mean loss of its rows, but returned {}",
@@ -34,6 +36,27 @@ Tensor part_of_objective(const StepParts& parts, const ModelView& model, const B
                             : "nothing"));
   }
   return reshape(mean_loss, {}) * (static_cast<double>(objective_count(parts, rows)) / whole);
+}
+
+double measure_objective(const StepParts& parts, const std::vector<Batch>& batches,
+                         const StepContext& context) {
+  const RunConfig& config = context.config;
+  const EvalScope evaluating(context.model());
+  const RandomScope same_noise(config.seed);
+  const Index rows_at_once = config.micro_batch > 0 ? config.micro_batch : config.batch;
+  Index count = 0;
+  for (const Batch& batch : batches) count += objective_count(parts, batch);
+  double loss = 0;
+  for (const Batch& batch : batches) {
+    for (Index begin = 0, rows = batch.tokens.size(0); begin < rows; begin += rows_at_once) {
+      const Tape tape;  // an objective may take gradients
+      const LossTerms unused;
+      loss +=
+          part_of_objective(parts, batch.rows(begin, std::min(rows, begin + rows_at_once)), count, context)
+              .item();
+    }
+  }
+  return loss;
 }
 
 std::string own_parts_in_words(const StepParts& parts) {

@@ -1,16 +1,18 @@
 // The loss of a part of a batch.
 #pragma once
 
-#include <headlight/inspect/view.h>
 #include <headlight/train/step_parts.h>
 
 namespace headlight::detail {
 
 Index objective_count(const StepParts& parts, const Batch& rows);
 
-// What these rows add to the mean loss of a batch whose objective_count is `whole_count`. The view is of a
-// SequenceLayer.
-Tensor part_of_objective(const StepParts& parts, const ModelView& model, const Batch& rows, Index whole_count,
+// What these rows add to the mean loss of a batch whose objective_count is `whole_count`.
+Tensor part_of_objective(const StepParts& parts, const Batch& rows, Index whole_count,
+                         const StepContext& context);
+
+// The objective's mean over the batches, in evaluation mode.
+double measure_objective(const StepParts& parts, const std::vector<Batch>& batches,
                          const StepContext& context);
 
 // As in "an optimizer and an objective". Empty for the standard step.

@@ -100,7 +100,7 @@ double accumulate_across_processes(SequenceLayer& model, const std::vector<Tenso
   const bool is_counted = process_count() == 1 && options.total_targets > 0;
   const Index count = is_counted ? options.total_targets : count_targets(targets);
   const auto part_of_loss = [&](Index begin, Index end) {
-    const Batch rows = slice_rows({tokens, targets}, begin, end);
+    const Batch rows = Batch{tokens, targets}.rows(begin, end);
     return sum(cross_entropy_per_target(model(rows.tokens), rows.targets)) /
            static_cast<double>(std::max<Index>(count, 1));
   };

@@ -7,14 +7,14 @@
 #include <headlight/report/display.h>
 #include <headlight/train/detail/objective.h>
 #include <headlight/train/detail/training_host.h>
+#include <headlight/train/metrics.h>
 #include <headlight/train/mpi/detail/world.h>
 #include <headlight/train/program.h>
 #include <headlight/train/run/detail/log_file.h>
-#include <headlight/train/run/detail/metrics.h>
 #include <headlight/train/run/detail/progress_bar.h>
 #include <headlight/train/run/detail/start.h>
 #include <headlight/train/run/detail/task_report.h>
-#include <headlight/train/run/detail/unsaved_state.h>
+#include <headlight/train/run/detail/trial.h>
 #include <headlight/train/sweep/detail/grid.h>
 #include <headlight/train/task.h>
 
@@ -144,8 +144,10 @@ void Run::State::begin() {
       .tensorboard = config.tensorboard,
       .announce = [this](const std::string& line) { note(line); },
       .continue_after = is_new && first_step == 0 ? std::nullopt : std::optional(first_step),
-      .measure = [this](const std::vector<Batch>& rows,
-                        Index at_step) { return detail::measure_metrics(options, step, rows, at_step); }};
+      .measure =
+          [this](const std::vector<Batch>& rows, Index at_step) {
+            return measure_metrics(options, rows, {config, at_step, step.view()});
+          }};
   unless_stopped([&] { log.emplace(step.view(), start.task, log_options); });
   if (!log) return;
   const std::string shape = config.model.architecture.empty()
@@ -158,7 +160,8 @@ void Run::State::begin() {
   if (is_new && first_step == 0) {
     const std::vector<Batch> first = {start.task.batch(config.seed, 0, config.batch)};
     const double untrained_loss =
-        options.step.objective ? step.measure(first, 0) : evaluate(step.view(), first).loss;
+        options.step.objective ? detail::measure_objective(options.step, first, {config, 0, step.view()})
+                               : evaluate(step.view(), first).loss;
     unless_stopped([&] { (*log)({.step = 0, .steps = config.steps, .loss = untrained_loss}); });
   }
   if (!is_new) complete_last_probe();
@@ -239,7 +242,7 @@ Run::Run(const fs::path& folder, const RunConfig& config, RunOptions options) {
   if (writes_files()) place.check_free(overwrite);
   check_sources_survive(config, place);
   detail::Start start = detail::new_start(config, options);
-  detail::warn_of_unsaved_state(start, options.step);
+  detail::try_before_training(start, options.step);
   state_.reset(new State{place, std::move(options), nullptr, std::move(start)});
   state_->prepare();
 

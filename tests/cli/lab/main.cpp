@@ -1,6 +1,7 @@
 // A user's program, with a layer, an architecture and a task of its own. The word "then" parts two command
 // lines, LAB_TASK gives it the task and a role, and LAB_SETTING names one more setting to declare.
 #include <headlight/autograd/ops.h>
+#include <headlight/autograd/terms.h>
 #include <headlight/cli/run_command.h>
 #include <headlight/nn/layers.h>
 #include <headlight/nn/registry.h>
