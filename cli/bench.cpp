@@ -2,6 +2,7 @@
 
 #include <headlight/autograd/host.h>
 #include <headlight/train/benchmark.h>
+#include <headlight/train/run.h>
 
 #include <fmt/format.h>
 
@@ -15,7 +16,7 @@ class Bench : public Command {
     flags.add("--seconds X", options_.seconds, "How long to measure (default 3)");
     flags.toggle("--profile", options_.profile, "Also show each op's time and GFLOP/s, on stderr");
     flags.toggle("--json", json_, "Print one line of JSON");
-    settings_.declare(flags, std::nullopt, SettingsFlags::Scope::step);  // it runs on random tokens
+    settings_.declare(flags, own().task, SettingsFlags::Scope::step);
   }
 
   void run() override {
@@ -25,6 +26,8 @@ class Bench : public Command {
     if (config.precision == Precision::bf16 && !bf16)
       send_note("no bf16 instructions are available here; using f32");
 
+    options_.task = own().task;
+    options_.step = own().step;
     const BenchmarkResult result = benchmark_training(config, options_);
     fmt::print(stderr, "{}", result.profile);
     const char* const precision = bf16 ? "bf16" : "f32";

@@ -10,7 +10,7 @@ namespace headlight::cli {
 
 class SettingsFlags {
  public:
-  // Every setting, those that decide the sizes, or those that decide a step on random tokens.
+  // Every setting, those that decide the sizes, or those that decide a step's time.
   enum class Scope { all, shape, step };
 
   void declare_preset(Flags& flags);

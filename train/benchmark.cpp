@@ -28,6 +28,14 @@ constexpr Workload workloads[] = {{"toy", 2, 4, 64, 64, 64, 32, Positions::rotar
                                   {"long", 2, 4, 128, 256, 2048, 2, Positions::rotary, true},
                                   {"gpt2", 12, 12, 768, 50257, 64, 4, Positions::learned, true}};
 
+RunConfig sized_for(RunConfig config, const std::optional<Task>& task) {
+  if (!task) return config;
+  config.model.vocab = task->info().vocabulary;
+  config.model.context = task->info().context;
+  config.window = 0;
+  return config;
+}
+
 }  // namespace
 
 RunConfig benchmark_workload(std::string_view name) {
@@ -50,14 +58,15 @@ RunConfig benchmark_workload(std::string_view name) {
   throw InputError("there is no workload '" + std::string(name) + "'; choose one of toy, char, long, gpt2");
 }
 
-BenchmarkResult benchmark_training(const RunConfig& config, const BenchmarkOptions& options) {
+BenchmarkResult benchmark_training(const RunConfig& workload, const BenchmarkOptions& options) {
   if (!(options.seconds >= 0 && options.seconds <= 3600)) throw InputError("seconds must be from 0 to 3600");
+  const RunConfig config = sized_for(workload, options.task);
   config.validate();
   require_training_memory(config);
   const ModelCost cost =
       config.model.has_custom_layers() ? measure_model_cost(config.model) : model_cost(config.model);
   const std::unique_ptr<SequenceLayer> model = make_architecture(config.model, config.seed);
-  TrainingStep step(*model, config);
+  TrainingStep step(*model, config, options.step);
 
   const RandomScope random_tokens(config.seed);
   const Shape shape = {config.batch, config.row_length()};
@@ -65,10 +74,11 @@ BenchmarkResult benchmark_training(const RunConfig& config, const BenchmarkOptio
   Work work("timing steps");
   const auto timed_step = [&] {
     work.advance();
-    const Tensor tokens = randint(shape, config.model.vocab);
-    const Tensor targets = randint(shape, config.model.vocab);
+    const Batch batch = options.task ? options.task->batch(config.seed, done, config.batch)
+                                     : Batch{.tokens = randint(shape, config.model.vocab),
+                                             .targets = randint(shape, config.model.vocab)};
     const auto start = std::chrono::steady_clock::now();
-    step(tokens, targets, done++);
+    step(batch, done++);
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
   while (done < 3) timed_step();

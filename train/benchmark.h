@@ -1,7 +1,7 @@
 // Times the training step that `headlight train` runs.
 #pragma once
 
-#include <headlight/models/run_config.h>
+#include <headlight/train/step_parts.h>
 
 namespace headlight {
 
@@ -11,6 +11,8 @@ RunConfig benchmark_workload(std::string_view name);
 struct BenchmarkOptions {
   double seconds = 3;  // of timed steps, after three to warm up; at least three are timed
   bool profile = false;
+  std::optional<Task> task;  // its batches, vocabulary and context, in place of random tokens
+  StepParts step;
 };
 
 struct BenchmarkResult {
@@ -22,7 +24,7 @@ struct BenchmarkResult {
   std::string profile;        // Profiler's table, if asked for
 };
 
-// A step is forward, loss, backward, clipping and the update, on random tokens.
-BenchmarkResult benchmark_training(const RunConfig& config, const BenchmarkOptions& options = {});
+// A step is forward, loss, backward, clipping and the update. Drawing its batch is not timed.
+BenchmarkResult benchmark_training(const RunConfig& workload, const BenchmarkOptions& options = {});
 
 }  // namespace headlight

@@ -161,6 +161,12 @@ TEST_CASE("a program's task, roles and callbacks reach the subcommands") {
   CHECK(contains(lab("eval other").err, "not what the model was trained on"));
 }
 
+TEST_CASE("bench times a program's objective on its task") {
+  const Lab lab{{{"LAB_TASK", "1"}, {"LAB_OBJECTIVE", "1"}}};
+  CHECK(contains(lab.output("bench toy --seconds 0 --batch 3"), "the objective saw [3, 14, 17]"));
+  CHECK(contains(lab.refusal("bench toy --context 8"), "its own task, \"counting\""));
+}
+
 TEST_CASE("the command can run again in one process, and keeps nothing of the last time") {
   const Lab lab;
   const std::string train = "train --steps 2 --context 12" + lab_shape;

@@ -1,5 +1,6 @@
 // A user's program, with a layer, an architecture and a task of its own. The word "then" parts two command
-// lines, LAB_TASK gives it the task and a role, and LAB_SETTING names one more setting to declare.
+// lines, LAB_TASK gives it the task and a role, LAB_OBJECTIVE an objective, and LAB_SETTING names one more
+// setting to declare.
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/terms.h>
 #include <headlight/cli/run_command.h>
@@ -61,13 +62,20 @@ RunOptions counting() {
                        }}}};
 }
 
+Tensor squared_logits(SequenceLayer& model, const Batch& rows) {
+  const Tensor logits = model(rows.tokens);
+  std::cout << "the objective saw " << to_string(logits.shape()) << '\n';
+  return mean(logits * logits);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   register_feed_forward<Bottleneck>("bottleneck", {{"k", 4, "Width of the bottleneck"}});
   register_architecture<Bigram>("bigram");
   if (const char* key = std::getenv("LAB_SETTING")) declare_settings({{key, 1, "One more"}});
-  const RunOptions options = std::getenv("LAB_TASK") != nullptr ? counting() : RunOptions();
+  RunOptions options = std::getenv("LAB_TASK") != nullptr ? counting() : RunOptions();
+  if (std::getenv("LAB_OBJECTIVE") != nullptr) options.step.objective = squared_logits;
 
   std::vector<const char*> line = {argv[0]};
   for (int i = 1; i < argc; ++i) {
