@@ -101,9 +101,9 @@ TEST_CASE("the scan of a source finds what it is meant to") {
 TEST_CASE("the command uses only what is public") {
   for_each_source("cli", [](const std::string& path, const SourceWords& source) {
     for (const std::string name : {"detail", "kernels"}) {
-      CHECK_MESSAGE(!source.names.contains(name), (path + " uses " + name));
+      CHECK_MESSAGE(!source.names.contains(name), path, " uses ", name);
       for (const std::string& text : source.strings)
-        CHECK_MESSAGE(!contains(text, name + "/"), (path + " includes " + text));
+        CHECK_MESSAGE(!contains(text, name + "/"), path, " includes ", text);
     }
   });
 }
@@ -123,12 +123,12 @@ TEST_CASE(
                   [&](const std::string& path, const SourceWords& source) {
                     for (const std::string& text : source.strings) {
                       if (path != "autograd/host.cpp" && speaks_as_the_command(text))
-                        FAIL_CHECK((path + " needs spelled() in: " + text));
+                        FAIL_CHECK(path, " needs spelled() in: ", text);
                     }
                     for (const Rule& rule : rules) {
                       for (const std::string& name : words(rule.names)) {
                         if (source.names.contains(name) && !contains(rule.allowed_in, path))
-                          FAIL_CHECK((path + " uses " + name));
+                          FAIL_CHECK(path, " uses ", name);
                       }
                     }
                   });
