@@ -29,6 +29,13 @@ void declare_flag(CLI::App& app, const Flag& flag) {
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
+// Newer versions of CLI11 reflow a footer, which would break its example commands across lines.
+void keep_footer_lines(auto& formatter) {
+  if constexpr (requires { formatter.enable_footer_formatting(false); }) {
+    formatter.enable_footer_formatting(false);
+  }
+}
+
 std::string without_value(const Argument& argument) {
   if (argument.flag == nullptr) return argument.text;
   if (argument.flag->is_positional()) return "value";
@@ -99,6 +106,7 @@ void dispatch(const Program& program, std::vector<std::string> words) {
              " train --out runs/toy\n\nEach subcommand has its own --help.");
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(32);
+  keep_footer_lines(*app.get_formatter());
 
   if (!words.empty() && words.front() == "--") words.erase(words.begin());
   // As in `headlight --help train`, the subcommand may follow flags.
