@@ -242,9 +242,9 @@ const Setting& find_setting(const std::vector<Setting>& settings, std::string_vi
   const Setting& nearest =
       *std::min_element(settings.begin(), settings.end(),
                         [&](const Setting& a, const Setting& b) { return distance(a) < distance(b); });
-  const std::string remedy = distance(nearest) <= 2
-                                 ? "did you mean " + nearest.key + "?"
-                                 : "`" + spelled_command("train", {{"help", ""}}) + "` lists them all";
+  const std::string help = spelled_command("train", {{"help", ""}});
+  const std::string remedy =
+      distance(nearest) <= 2 ? "did you mean " + nearest.key + "?" : "`" + help + "` lists them all";
   throw InputError(fmt::format("unknown setting {}; {}", excerpt(key), remedy), std::string(key));
 }
 

@@ -2,6 +2,7 @@
 #include <headlight/autograd/kernels/rotary.h>
 #include <headlight/autograd/kernels/targets.h>
 
+#include <algorithm>
 #include <numbers>
 
 #undef HWY_TARGET_INCLUDE

@@ -2,6 +2,8 @@
 #include <headlight/autograd/kernels/softmax.h>
 #include <headlight/autograd/kernels/targets.h>
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "headlight/autograd/kernels/softmax.cpp"
 #include <hwy/foreach_target.h>

@@ -1,5 +1,7 @@
 #include <headlight/autograd/kernels/walk.h>
 
+#include <algorithm>
+
 namespace headlight::kernels {
 namespace {
 

@@ -5,6 +5,7 @@
 #include <headlight/report/display.h>
 #include <headlight/report/json.h>
 
+#include <algorithm>
 #include <future>
 
 #include "own_models.h"

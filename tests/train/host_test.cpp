@@ -8,6 +8,7 @@
 #include <headlight/train/sweep/detail/jobs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <map>
 #include <utility>
