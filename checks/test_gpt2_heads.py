@@ -51,8 +51,26 @@ def test_the_published_heads_rank_first(standard):
     assert heads["4.11"]["label"] == "shift"
 
 
+def check_published_labels(heads):
+    for role, published in PUBLISHED.items():
+        assert {name for name in published if role not in heads[name]["roles"]} == set()
+
+
+def test_the_published_heads_have_their_labels_and_no_fixed_offset(standard):
+    heads = by_name(standard)
+    check_published_labels(heads)
+    assert max(heads[name]["scores"]["fixed_offset"] for name in PUBLISHED["induction"]) < 0.1
+
+
+def test_one_sentence_keeps_the_labels_of_the_probe_beside_it():
+    heads = by_name(inspect("--text", "The quick brown fox jumps over a lazy dog.", "--scores-only"))
+    assert heads["5.5"]["label"] == "sink"
+    check_published_labels({name: head["other_inputs"][0] for name, head in heads.items()})
+
+
 def test_scores_are_the_published_ones_on_their_probe():
     heads = by_name(inspect("--periods", 50, "--sequences", 10, "--scores-only"))
+    check_published_labels(heads)
     for score, published in PUBLISHED.items():
         measured = {name: heads[name]["scores"][score] for name in published}
         print(score, measured)

@@ -1,11 +1,15 @@
 #include "analysis_flags.h"
 
+#include <headlight/autograd/host.h>
+#include <headlight/data/examples.h>
 #include <headlight/data/tasks.h>
 #include <headlight/data/text.h>
 #include <headlight/report/terminal.h>
 #include <headlight/train/task.h>
 
 #include <fmt/format.h>
+
+#include <algorithm>
 
 namespace headlight::cli {
 namespace {
@@ -20,6 +24,40 @@ Task task_in_vocabulary(const std::filesystem::path& file, FileOptions options, 
   }
   options.vocabulary = vocabulary;
   return file_task(file, options);
+}
+
+// A pretrained model that was tuned on examples can still be measured on prose.
+bool expects_examples(const LoadedModel& model, const std::filesystem::path& file) {
+  return model.examples &&
+         !(model.examples->input == ExampleLayout::Split::tokenizer && file.extension() == ".txt");
+}
+
+Task examples_in_vocabulary(const DataFlags& flags, const LoadedModel& model, Index context) {
+  const RunConfig run = model.examples && model.run ? *model.run : RunConfig();
+  Task task =
+      examples_task(flags.file.value_or(""),
+                    {.validation_share = 1,
+                     .field = flags.field.empty() ? run.field : flags.field,
+                     .answer_field = flags.answer_field.empty() ? run.answer_field : flags.answer_field,
+                     .answer_from = flags.answer_from.value_or(run.answer_from),
+                     .encoding = flags.encoding,
+                     .context = context,
+                     .vocabulary = model.config().vocab,
+                     .tokenizer = model.tokenizer,
+                     .bos = model.bos,
+                     .eos = model.eos,
+                     .layout = model.examples});
+  if (task.info().tokenizer && !model.tokenizer)
+    throw InputError("this model has no tokenizer, so --data must be an array of token ids, not text");
+  return task;
+}
+
+bool lies_within(const std::filesystem::path& inner, const std::filesystem::path& outer) {
+  std::error_code inner_error;
+  std::error_code outer_error;
+  const std::filesystem::path whole = std::filesystem::canonical(inner, inner_error);
+  const std::filesystem::path start = std::filesystem::canonical(outer, outer_error);
+  return !inner_error && !outer_error && std::ranges::mismatch(start, whole).in1 == start.end();
 }
 
 }  // namespace
@@ -46,12 +84,16 @@ void DataFlags::declare(Flags& flags, const std::string& help) {
   flags.add("--data FILE", file, help);
   flags.add("--context N", context, "Cut --data into windows of N tokens (default: the model's context)");
   flags.add("--field NAME", field, "The column, JSON field or HDF5 dataset of --data");
+  flags.add("--answer-field NAME", answer_field, "That of the answers, if --data holds examples");
+  flags.add("--answer-from N", answer_from, "The column at which the answers of an array of examples begin");
   flags.add("--encoding NAME", encoding, "Of --data, such as windows-1252 (default: UTF-8 or UTF-16)");
 }
 
 void DataFlags::check() const {
   if (!file && (context || !field.empty() || !encoding.empty()))
     throw InputError("--context, --field and --encoding need --data");
+  if (!file && (!answer_field.empty() || answer_from))
+    throw InputError("--answer-field and --answer-from need --data");
 }
 
 Task DataFlags::task(const LoadedModel& model) const {
@@ -66,9 +108,28 @@ Task DataFlags::task(const LoadedModel& model) const {
                             .field = field,
                             .encoding = encoding,
                             .eos = model.eos};
-  Task task = task_in_vocabulary(file.value_or(""), options, config.vocab);
+  const std::filesystem::path path = file.value_or("");
+  Task task = !answer_field.empty() || answer_from || expects_examples(model, path)
+                  ? examples_in_vocabulary(*this, model, window)
+                  : task_in_vocabulary(path, options, config.vocab);
   send_task_notes(task.info());
+  if (const std::string overlap = training_overlap(model, task); !overlap.empty()) {
+    send_warning(
+        fmt::format("{} {}, so these figures may owe to memory; without {} they are of the run's "
+                    "held-out data",
+                    path.string(), overlap, spelled("data")));
+  }
   return task;
+}
+
+std::string DataFlags::training_overlap(const LoadedModel& model, const Task& task) const {
+  if (!model.run || !file) return "";
+  // The fingerprint knows a copy too. That of examples goes on with their validation file's.
+  if (model.data_fingerprint.starts_with(task.info().fingerprint) ||
+      (lies_within(*file, model.run->data) && lies_within(model.run->data, *file)))
+    return "is the data that the model was trained on";
+  if (lies_within(model.run->data, *file)) return "includes the data that the model was trained on";
+  return lies_within(*file, model.run->data) ? "is in the folder that the model was trained on" : "";
 }
 
 DisplayOptions display_options(const LoadedModel& model) {

@@ -21,10 +21,15 @@ struct DataFlags {
   void check() const;
   Task task(const LoadedModel& model) const;  // all of the file, as validation rows
 
+  // How that task's data overlaps with the model's training data, as in "is the data that ..."; or empty.
+  std::string training_overlap(const LoadedModel& model, const Task& task) const;
+
   std::optional<std::filesystem::path> file;
   std::optional<Index> context;
   std::string field;
   std::string encoding;
+  std::string answer_field;
+  std::optional<Index> answer_from;
 };
 
 // For stdout, with the model's tokenizer.

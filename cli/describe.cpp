@@ -120,7 +120,11 @@ class Describe : public Command {
       send_note("assuming Tiny Shakespeare's 65 characters; --data or --vocab sets the vocabulary");
       config.model.vocab = tiny_shakespeare_characters;
     }
-    if (config.model.vocab == 0) config.model.vocab = make_task(config).info().vocabulary;
+    if (config.model.vocab == 0 || config.model.context == 0) {
+      const Task task = make_task(config);
+      config.model.vocab = task.info().vocabulary;
+      if (config.model.context == 0) config.model.context = task.info().context;
+    }
     const ModelCost cost =
         config.model.has_custom_layers() ? measure_model_cost(config.model) : model_cost(config.model);
     std::cout << (json_ ? as_json(config, cost) : as_text(config, cost));

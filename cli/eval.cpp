@@ -14,7 +14,7 @@ namespace {
 class Eval : public Command {
   void declare(Flags& flags) override {
     flags.model(model_);
-    data_.declare(flags, "Text or tokens to measure on, whole (default: the run's validation set)");
+    data_.declare(flags, "Text, tokens or examples to measure on, whole (default: the run's validation set)");
     ablation_.declare(flags);
     flags.toggle("--json", json_, "Print JSON");
     flags.threads();

@@ -22,6 +22,13 @@ class Export : public Command {
     const StopSignals signals;  // so that a signal leaves no half-written folder
     const std::string family = export_hub_model(out_, model);
     if (!model.tokenizer_error.empty()) send_note("The tokenizer was left out: " + model.tokenizer_error);
+    if (model.examples && model.tokenizer) {
+      const auto marker = [&](std::optional<Token> token) {
+        return token ? model.tokenizer->display(*token) : "";
+      };
+      send_note("Other programs add no markers, so write a prompt as: " + marker(model.examples->bos) +
+                " INPUT " + marker(model.examples->separator));
+    }
     std::cout << "Wrote a " << family << " model " << (model.tokenizer ? "and its" : "without a")
               << " tokenizer to " << printable(out_.string()) << '\n';
   }

@@ -3,11 +3,11 @@
 #include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
 #include <headlight/inspect/view.h>
-#include <headlight/models/generate.h>
-#include <headlight/models/model_file.h>
+#include <headlight/models/answer.h>
 #include <headlight/report/terminal.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 #include <iostream>
@@ -35,11 +35,12 @@ Token first_token(const LoadedModel& model) {
 class Generate : public Command {
   void declare(Flags& flags) override {
     flags.model(model_);
-    flags.add("--prompt STRING", prompt_, "The text to continue (default: start a new text)");
+    flags.add("--prompt STRING", prompt_,
+              "The text to continue (default: start a new text), or an example's input");
     flags.add("--tokens 1,2,3", tokens_, "Token ids to continue; the result is printed as ids too");
     flags.add("--max-tokens N", options_.max_tokens, "The most tokens to add (default: 200)");
-    flags.add("--temperature X", options_.sampling.temperature,
-              "Higher is more varied; 0 takes the likeliest token (default: 0.8)");
+    flags.add("--temperature X", temperature_,
+              "Higher is more varied; 0 takes the likeliest token (default: 0.8, and 0 for examples)");
     flags.add("--top-k N", options_.sampling.top_k, "Draw from the N likeliest tokens only");
     flags.add("--top-p X", options_.sampling.top_p, "Draw from the likeliest tokens that make up this share");
     flags.add("--seed N", options_.seed, "Another seed gives another text (default: 0)");
@@ -50,6 +51,34 @@ class Generate : public Command {
   void run() override {
     if (!tokens_.empty() && !prompt_.empty()) throw InputError("give --prompt or --tokens, not both");
     const LoadedModel model = load_model(model_);
+    const bool is_greedy = model.examples && options_.sampling.top_k == 0 && options_.sampling.top_p == 1;
+    options_.sampling.temperature = temperature_.value_or(is_greedy ? 0 : options_.sampling.temperature);
+    options_.use_cache = !no_cache_;
+    const TerminalScope no_progress(true);  // which would be drawn into the text
+    if (model.examples) return answer(model);
+    continue_text(model);
+  }
+
+  void answer(const LoadedModel& model) const {
+    if (prompt_.empty() && tokens_.empty())
+      throw InputError("this model was trained on examples; give an example's input with --prompt");
+    const GeneratedAnswer answer =
+        generate_answer(model, tokens_.empty() ? example_prompt(model, prompt_) : tokens_, options_);
+    if (tokens_.empty()) {
+      print(answer.text + "\n");
+    } else {
+      std::vector<Token> all = tokens_;
+      all.insert(all.end(), answer.tokens.begin(), answer.tokens.end());
+      print(fmt::format("{}\n", fmt::join(all, ",")));
+    }
+    if (answer.is_complete) return;
+    send_warning(fmt::format("the answer stopped at {}, and may be cut short",
+                             std::ssize(answer.tokens) == options_.max_tokens
+                                 ? "--max-tokens"
+                                 : "the end of the model's context"));
+  }
+
+  void continue_text(const LoadedModel& model) {
     std::vector<Token> prompt = prompt_.empty() ? tokens_ : model.require_tokenizer().encode(prompt_);
     if (tokens_.empty() && model.tokenizer) decoder_.emplace(*model.tokenizer);
     unprinted_ = prompt;
@@ -62,8 +91,6 @@ class Generate : public Command {
           "`forward`");
 
     options_.stop_tokens = model.eos;
-    options_.use_cache = !no_cache_;
-    const TerminalScope no_progress(true);  // which would be drawn into the text
     const auto start = std::chrono::steady_clock::now();
     const std::vector<Token> added =
         generate(model.module(), model.config(), prompt, options_, [this](Token token) {
@@ -89,6 +116,7 @@ class Generate : public Command {
   std::string prompt_;
   std::vector<Token> tokens_;
   GenerateOptions options_;
+  std::optional<double> temperature_;
   bool no_cache_ = false;
 
   std::optional<StreamDecoder> decoder_;  // empty to print ids
@@ -105,6 +133,7 @@ CommandInfo generate_command() {
           .examples =
               "Examples:\n"
               "  headlight generate runs/char --prompt \"ROMEO:\" --max-tokens 500\n"
+              "  headlight generate runs/sort --prompt \"14 3 9 0 17 5\"\n"
               "  headlight generate openai-community/gpt2 --prompt \"Attention is\" --top-p 0.9 --seed 7\n"
               "  headlight generate runs/toy --tokens 0,5,9,2,7,1,8,3,6,5 --max-tokens 12 --temperature 0"};
 }

@@ -1,8 +1,10 @@
+#include <headlight/autograd/host.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
 #include <headlight/data/typed_text.h>
 #include <headlight/inspect/activations.h>
 #include <headlight/inspect/memory.h>
+#include <headlight/models/answer.h>
 #include <headlight/models/memory.h>
 #include <headlight/report/json.h>
 #include <headlight/train/analysis_options.h>
@@ -15,6 +17,7 @@
 
 #include "analysis_flags.h"
 #include "treebank.h"
+#include "typed_example.h"
 
 namespace headlight::cli {
 namespace {
@@ -25,7 +28,9 @@ struct PartFlag {
   const char* help;
 };
 
-constexpr std::array<PartFlag, 8> part_flags = {{
+constexpr std::array<PartFlag, 9> part_flags = {{
+    {"--rules", &AnalysisParts::rules,
+     "Find each head's rule and test it (default for a small model or your own input)"},
     {"--circuit", &AnalysisParts::circuit,
      "Find the induction circuit and test it (default if that costs little)"},
     {"--effects", &AnalysisParts::effects, "Ablate each head in turn (default if that costs little)"},
@@ -59,14 +64,27 @@ Index longest_length(const Probe& probe) {
   return length;
 }
 
+// A rule's pattern is dumped with the real one.
+std::vector<std::string> hook_names(const std::string& list) {
+  constexpr std::string_view rule = "rule_pattern";
+  std::vector<std::string> names = list_items(list);
+  for (std::string& name : names) {
+    if (name.ends_with(rule)) name.replace(name.size() - rule.size(), rule.size(), "hook_pattern");
+  }
+  return names;
+}
+
 class Inspect : public Command {
   void declare(Flags& flags) override {
     flags.model(model_);
-    flags.add("--text STRING", input_.text, "Run this text, exactly as given (default: the standard probe)");
+    flags.add("--text STRING", input_.text,
+              "Run this text as it is, or as an example's input (default: the standard probe)");
     flags.add("--tokens 1,2,3", input_.ids, "Run these token ids; needs no tokenizer");
-    data_.declare(flags, "Run a sample of this text or token file, or score syntax on a .conllu treebank");
+    data_.declare(
+        flags,
+        "Run a sample of this file of text, tokens or examples, or score syntax on a .conllu treebank");
     flags.add("--sample N", sample_,
-              "How many tokens of --data or of the validation set to run (default: 4096)");
+              "How many tokens of --data or of the validation set to run (default: a few thousand)");
     flags.add("--head L.H", head_, "Show this head: its scores, a heat map and its weights");
     ablation_.declare(flags);
     flags.add("--dump FILE.h5", dump_, "Write the tokens, the logits and the activations to an HDF5 file");
@@ -79,13 +97,15 @@ class Inspect : public Command {
       flags.toggle(flag.name, asked_.*flag.part, flag.help).group = "Analyses";
     flags.toggle("--all", all_, "Every analysis above").group = "Analyses";
     flags.toggle("--scores-only", scores_only_, "No analysis but those that are named").group = "Analyses";
+    flags.add("--rule-budget N", rule_budget_, "Let the rules' search and tests take N times the usual work")
+        .group = "Analyses";
 
     const char* const patching = "Patching your own input";
     flags.add("--corrupt STRING", corrupted_.text, "The corrupted text, of as many tokens").group = patching;
     flags.add("--corrupt-tokens 1,2,3", corrupted_.ids, "The same, as ids").group = patching;
     flags
         .add("--answer STRING", answer_.text,
-             "The one token that should follow; every loss is then on it alone")
+             "The one token that should follow, or an example's answer; every loss is then on it alone")
         .group = patching;
     flags.add("--answer-token N", answer_.ids, "The same, as an id").group = patching;
 
@@ -102,19 +122,26 @@ class Inspect : public Command {
     const LoadedModel model = load_model(model_);
     const ModelView view(model.module(), model.config());
     const std::vector<std::string> hooks =
-        hooks_ ? select_hooks(view.module(), list_items(*hooks_)) : std::vector<std::string>();
+        hooks_ ? select_hooks(view.module(), hook_names(*hooks_)) : std::vector<std::string>();
     choose_heads(view);
-    read_input(model);
+    read_input(model, view);
     choose_parts(view);
     options_.roles = own().roles;
-    options_ = analysis_options(model, task_if_any(model, own().task), std::move(options_), sample_);
+    options_.rules = {.conditions = own().conditions,
+                      .budget = rule_budget_.value_or(1),
+                      .focus = asked_.rules ? options_.focus : std::nullopt};
+    const std::optional<Task> task = task_if_any(model, own().task);
+    if (model.run && !task && options_.input.batches.empty()) leave_out_losses();
+    options_ = analysis_options(model, task, std::move(options_), sample_);
     check_memory(view, hooks);
 
     const Analysis analysis = analyze(view, options_);
     const Ablation ablation(view, analysis.ablated, analysis.means);
     if (dump_) {
       const StopSignals signals;  // so that an unfinished file is removed
-      dump_activations(view, shown_input(view, analysis).batches, *dump_, hooks);
+      dump_activations(
+          view, shown_input(view, analysis).batches, *dump_, hooks,
+          {options_.rules.tokenizer, analysis.rules ? analysis.rules->heads : std::vector<HeadRule>()});
       fmt::print(stderr, "wrote {}\n", printable(dump_->string()));
     }
     fmt::print("{}", json_ ? to_json(analysis) + "\n" : text(model, view, analysis));
@@ -134,7 +161,7 @@ class Inspect : public Command {
           "--corrupt-tokens");
     }
     if (hooks_ && !dump_) throw InputError("--hooks chooses what --dump writes; add --dump FILE.h5");
-    if (sample_ < 1 || options_.min_pairs < 1)
+    if (sample_.value_or(1) < 1 || options_.min_pairs < 1)
       throw InputError("--sample and --min-pairs must be at least 1");
     if (rows_ < 0) throw InputError("--rows cannot be negative");
   }
@@ -149,16 +176,21 @@ class Inspect : public Command {
     options_.focus = heads.front();
   }
 
-  void read_input(const LoadedModel& model) {
+  void read_input(const LoadedModel& model, const ModelView& view) {
     const TransformerConfig& config = model.config();
     options_.probes.periods.assign(periods_.begin(), periods_.end());
+    if (model.examples && input_.text) return read_example(model);
     if (input_.given()) {
       options_.input = sequence_probe(config, input_.tokens(model, "--text and --tokens"),
                                       input_.text ? "the given text" : "the given tokens");
     } else if (data_.file && is_treebank(*data_.file)) {
       options_.parsed = read_treebank(*data_.file, model, data_.encoding);
     } else if (data_.file) {
-      options_.input = validation_probe(data_.task(model), sample_, data_.file->filename().string());
+      const Task task = data_.task(model);
+      const char* const caveat =
+          data_.training_overlap(model, task).empty() ? "" : " (training data included)";
+      const Index tokens = sample_ ? *sample_ : sample_tokens(view, task);
+      options_.input = validation_probe(task, tokens, data_.file->filename().string() + caveat);
     }
     if (corrupted_.given()) {
       options_.corrupted = sequence_probe(config, corrupted_.tokens(model, "--corrupt and --corrupt-tokens"))
@@ -173,15 +205,61 @@ class Inspect : public Command {
     }
   }
 
+  // Patching judges one token: the last of a given answer, or else the first of the model's own.
+  void read_example(const LoadedModel& model) {
+    if (input_.ids || corrupted_.ids || (answer_.text && answer_.ids))
+      throw InputError(
+          "an example takes --text and --corrupt as text, and only one of --answer and --answer-token");
+    const std::string input = input_.text.value_or("");
+    std::optional<std::vector<Token>> answer = answer_.ids;
+    if (answer_.text) answer = model.examples->encode_answer(*answer_.text, model.tokenizer);
+    if (!corrupted_.text) {
+      options_.input = {answer ? "the given text" : "the text with its own answer",
+                        {typed_example(model, input, answer)}};
+      answers_itself_ = !answer;
+      return;
+    }
+    if (!answer) {
+      const GenerateOptions first{.max_tokens = 1, .sampling = {.temperature = 0}};
+      answer = generate_answer(model, example_prompt(model, input), first).tokens;
+      if (answer->empty()) throw InputError("the model's own answer is empty; give one with --answer");
+      send_note("without --answer, patching takes the first token of the model's own");
+    }
+    options_.input = {"the given text", {typed_example(model, input, answer, false)}};
+    options_.corrupted = example_batch(example_prompt(model, *corrupted_.text), *answer).tokens;
+    if (const Index extra = options_.corrupted.size(1) - longest_length(options_.input); extra != 0) {
+      throw InputError(fmt::format("--corrupt needs as many tokens as --text, but has {} {}", std::abs(extra),
+                                   extra > 0 ? "more" : "fewer"));
+    }
+    options_.answer = answer->back();
+  }
+
+  // On random tokens, the loss of a model that learnt something else says nothing about its heads.
+  void leave_out_losses() {
+    const AnalysisParts asked = options_.parts.value_or(AnalysisParts());
+    if (asked.effects || asked.importance || asked.attribution || asked.lens || asked.rules ||
+        !options_.ablate.empty()) {
+      throw InputError(
+          "this analysis needs the run's validation data, which cannot be had; give an input with "
+          "--data, --text or --tokens");
+    }
+    AnalysisParts& unasked = options_.parts_if_cheap;
+    unasked.loss = unasked.effects = unasked.rules = false;
+    send_warning("without that data, the loss, the effects of ablation and the rules are left out");
+  }
+
   void choose_parts(const ModelView& model) {
     AnalysisParts& unasked = options_.parts_if_cheap;
     if (!scores_only_) unasked = default_parts(model);
     if (head_) unasked.circuit = unasked.effects = false;
     if (!options_.input.batches.empty()) unasked.circuit = false;  // it would be about another input
+    unasked.rules |= !options_.input.batches.empty() && !scores_only_;
     AnalysisParts parts;
     for (const PartFlag& flag : part_flags) parts.*flag.part |= all_ || asked_.*flag.part;
     parts.patching |= corrupted_.given() && !parts.paths;
+    parts.rules |= rule_budget_.has_value();
     parts.loss |= input_.given() && !scores_only_;
+    if (answers_itself_) parts.loss = unasked.loss = unasked.effects = false;  // it would always be right
     options_.parts = parts;
   }
 
@@ -239,6 +317,7 @@ class Inspect : public Command {
         parts.output_matrix.defined())
       text += circuit_table(view, head, tokens, display);
     display.head_table = false;
+    display.focus = head;
     const std::string rest = to_text(analysis, display);
     return rest.empty() ? text : text + "\n" + rest;
   }
@@ -248,7 +327,7 @@ class Inspect : public Command {
   SequenceFlags corrupted_;
   SequenceFlags answer_;
   DataFlags data_;
-  Index sample_ = 4096;
+  std::optional<Index> sample_;
   std::optional<std::string> head_;
   AblationFlags ablation_;
   std::optional<std::filesystem::path> dump_;
@@ -256,7 +335,9 @@ class Inspect : public Command {
   Index rows_ = DisplayOptions().rows;
   bool json_ = false;
   AnalysisParts asked_;
+  bool answers_itself_ = false;
   bool all_ = false;
+  std::optional<double> rule_budget_;
   bool scores_only_ = false;
   std::vector<Token> periods_;
   AnalysisOptions options_;

@@ -6,6 +6,7 @@
 
 #include "command.h"
 #include "treebank.h"
+#include "typed_example.h"
 
 namespace headlight::cli {
 namespace {
@@ -31,13 +32,17 @@ class Report : public Command {
     if (!treebank_ && !encoding_.empty()) throw InputError("--encoding needs --data");
     check_destination();
     LoadedModel model = load_model(model_);
-    if (text_) tokens_ = model.require_tokenizer().encode(*text_);
+    if (text_) {
+      tokens_ = model.examples ? typed_example(model, *text_, std::nullopt).tokens.to_vector<Token>()
+                               : model.require_tokenizer().encode(*text_);
+    }
     // Refuses a bad input before the analysis.
     if (text_ || !tokens_.empty()) sequence_probe(model.config(), tokens_);
     ModelReportOptions options{.title = model.run_folder.empty() ? model_ : "",
                                .tokens = tokens_,
                                .task = own().task,
-                               .roles = own().roles};
+                               .roles = own().roles,
+                               .conditions = own().conditions};
     if (treebank_) {
       options.parsed = read_treebank(*treebank_, model, encoding_);
       if (tokens_.empty()) options.tokens = sentence_to_show(options.parsed, model.config().context);

@@ -11,8 +11,8 @@
 namespace headlight {
 
 // Runs the subcommand that the arguments name, and returns the exit status: errors are printed, not thrown.
-// `train` and `sweep` start from all of `options`. `eval`, `inspect` and `report` use its task and its roles.
-// It may be called again, though not from two threads at once.
+// `train` and `sweep` start from all of `options`. `eval`, `inspect` and `report` use its task, roles and
+// conditions. It may be called again, though not from two threads at once.
 int run_command(int argc, const char* const* argv, const RunOptions& options = {});
 
 }  // namespace headlight

@@ -49,6 +49,15 @@ void check_shape_is_kept(const RunConfig& config, const std::vector<SettingChang
   }
 }
 
+// The rate that teaches a new model would wipe out what a pretrained one knows.
+RunConfig fine_tune_on_examples() {
+  RunConfig config = preset("fine-tune");
+  config.task = "examples";
+  config.model.context = 0;
+  config.batch = 16;  // rows are short, and only their answers count
+  return config;
+}
+
 }  // namespace
 
 void SettingsFlags::declare_preset(Flags& flags) {
@@ -90,14 +99,31 @@ std::string SettingsFlags::given(const std::string& key) const {
   return "";
 }
 
+// A task of examples needs a model of its own kind, so its flags bring its preset.
+std::string SettingsFlags::implied_preset() const {
+  const std::string task = canonical_name(given("task"));
+  if (!task.empty()) {
+    const bool continues_a_run = !given("from").empty() && given("data").empty();
+    return RunConfig{.task = task}.has_examples() && !continues_a_run ? task : "";
+  }
+  if (given("data").empty()) return "";
+  const bool names_answers =
+      !given("answer_field").empty() || !given("answer_from").empty() || !given("validation").empty();
+  const bool had_examples = !given("from").empty() && load_model_settings(given("from")).has_examples();
+  return names_answers || had_examples ? "examples" : "";
+}
+
 RunConfig SettingsFlags::base() const {
   if (!given("fork").empty()) {
     if (!preset.empty())
       throw InputError("a fork takes its settings from its checkpoint, so it takes no preset");
     return fork_config(given("fork"));
   }
-  if (!preset.empty()) return headlight::preset(preset);
   const bool has_data = !given("data").empty();
+  const std::string chosen = preset.empty() ? implied_preset() : preset;
+  if (chosen == "examples" && !given("from").empty() && !load_model_settings(given("from")).has_examples())
+    return fine_tune_on_examples();
+  if (!chosen.empty()) return headlight::preset(chosen);
   if (!given("from").empty()) {
     RunConfig config = has_data ? headlight::preset("fine-tune")
                                 : load_model(given("from")).run.value_or(headlight::preset("fine-tune"));

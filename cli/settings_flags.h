@@ -27,6 +27,7 @@ class SettingsFlags {
   std::string preset;
 
  private:
+  std::string implied_preset() const;  // empty if the flags imply none
   RunConfig base() const;
   std::string given(const std::string& key) const;
 

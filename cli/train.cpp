@@ -13,6 +13,16 @@
 namespace headlight::cli {
 namespace {
 
+// The preset for examples is kept small so that its heads are easy to read, and some tasks need more.
+const char* advice(const LogLine& last) {
+  if (last.val_whole_accuracy.value_or(1) >= 0.9) return "";
+  if (last.loss < last.val_loss.value_or(0) / 2)
+    return "It does far better on its training examples than on held-out ones; more examples would help "
+           "most.\n";
+  return "It has not learnt the task. Try more --steps, a feed-forward layer (--d-ff 256), --dropout 0, or "
+         "more --layers.\n";
+}
+
 class Train : public Command {
   void declare(Flags& flags) override {
     options_ = own();
@@ -52,12 +62,7 @@ class Train : public Command {
     }
     std::cout << to_text(result, color_wanted(stdout))
               << "report: " << printable((folder / "report.html").string()) << '\n';
-    if (!options_.task && training.config().task == "text") {
-      std::cout << printable(
-                       "to score the heads on your text: " +
-                       spelled_command("inspect", {{"", folder.string()}, {"data", training.config().data}}))
-                << '\n';
-    }
+    if (training.config().task == "examples") std::cout << advice(result.last_probe);
   }
 
   SettingsFlags settings_;
@@ -77,6 +82,7 @@ CommandInfo train_command() {
 Examples:
   headlight train --out runs/toy
   headlight train char --data book.txt --out runs/book
+  headlight train examples --data sort.csv --out runs/sort
   headlight train --resume runs/toy --steps 2000
   headlight train --fork runs/toy/checkpoints/step-000200.h5 --ablate 0.2 --out runs/what-if
   headlight train --from openai-community/gpt2 --data book.txt --out runs/tuned)",

@@ -19,6 +19,7 @@ class Hdf5Writer {
   void write(const std::string& name, const Tensor& tensor);  // goes to the file at once
   void append(const std::string& name, const Tensor& rows);   // starts a dataset, or extends its first axis
   void write_text(const std::string& name, std::string_view text);  // a dataset, for a string of any length
+  void write_texts(const std::string& name, const Shape& shape, const std::vector<std::string>& texts);
 
   void set_attribute(const std::string& name, std::int64_t value, const std::string& object = "/");
   // At most 60,000 bytes; a tokenizer needs write_text().

@@ -237,6 +237,22 @@ void Hdf5Writer::write_text(const std::string& name, std::string_view text) {
   state_->store(name, state_->create(name, type, {1}, false), type, {1}, 0, text.empty() ? "" : text.data());
 }
 
+void Hdf5Writer::write_texts(const std::string& name, const Shape& shape,
+                             const std::vector<std::string>& texts) {
+  if (shape.rank() == 0 || shape.count() != std::ssize(texts))
+    throw InputError(fmt::format("{} texts do not fill the shape {}", texts.size(), to_string(shape)));
+  std::size_t width = 1;
+  for (const std::string& text : texts) width = std::max(width, text.size());
+  std::string cells(texts.size() * width, '\0');
+  for (std::size_t i = 0; i < texts.size(); ++i) texts[i].copy(&cells[i * width], width);
+
+  const Hdf5Lock lock;
+  state_->require_open();
+  const Hdf5Id type = string_type(width);
+  const Sizes sizes(shape.begin(), shape.end());
+  state_->store(name, state_->create(name, type, sizes, false), type, sizes, 0, cells.data());
+}
+
 void Hdf5Writer::set_attribute(const std::string& name, std::int64_t value, const std::string& object) {
   const Hdf5Lock lock;
   state_->set_attribute(name, object, H5T_NATIVE_INT64, &value);

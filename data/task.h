@@ -66,6 +66,10 @@ struct TaskInfo {
   std::vector<std::string> notes;      // for the start of a run: what was read and passed over, and how
   std::vector<std::string> warnings;   // what the user may have meant otherwise
   std::vector<ExtraTensor> extras;
+
+  struct ExampleLayout;                           // in example_layout.h
+  std::shared_ptr<const ExampleLayout> examples;  // set if each row is an input with its answer
+  Index validation_rows_in_training = 0;          // those that are known to occur there too
 };
 
 // A source of batches. It has no state: a batch depends only on the seed, the step and its size, so that any

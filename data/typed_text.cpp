@@ -62,7 +62,7 @@ template <class T>
 T parse_number(std::string_view text) {
   T value{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const std::string quoted = "'" + std::string(text.substr(0, 40)) + "'";
+  const std::string quoted = "'" + printable(text.substr(0, 40)) + "'";
   if (error == std::errc::result_out_of_range) throw InputError(quoted + " is out of range");
   if constexpr (std::is_integral_v<T>) {
     if (const std::optional<double> real = whole_real(text); real && (std::is_signed_v<T> || *real >= 0)) {

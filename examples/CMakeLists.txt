@@ -26,6 +26,7 @@ headlight_example(train_text TRAINS ARGS "${PROJECT_SOURCE_DIR}/docs/tutorial.md
 headlight_example(why_several_heads TRAINS)
 headlight_example(smeared_keys TRAINS)
 headlight_example(custom_task TRAINS)
+headlight_example(own_condition TRAINS)
 headlight_example(markov TRAINS)
 headlight_example(clamp_shift TRAINS)
 headlight_example(reverse TRAINS)

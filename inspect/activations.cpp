@@ -78,6 +78,36 @@ std::vector<Hook> watch_every_visit(const ModelView& model, const std::vector<st
   return hooks;
 }
 
+void append_rule_patterns(Hdf5Writer& writer, const ModelView& model, const Batch& batch,
+                          const std::vector<std::string>& hooks, const std::vector<HeadRule>& rules) {
+  for (Index layer = 0; layer < std::ssize(model.sites()); ++layer) {
+    const ModelView::AttentionSite& site = model.sites()[layer];
+    if (std::ranges::find(hooks, site.pattern.hook) == hooks.end()) continue;
+    std::vector<Tensor> heads;
+    for (Index head = 0; head < site.heads; ++head) {
+      const auto rule = std::ranges::find(rules, Head{layer, head}, &HeadRule::head);
+      if (rule != rules.end()) heads.push_back(unsqueeze(rule_pattern(model, *rule, batch), 1));
+    }
+    if (std::ssize(heads) < site.heads) continue;
+    const ModelView::Point point{fmt::format("{}rule_pattern", detail::owner_of(site.pattern.hook)),
+                                 site.pattern.visit};
+    writer.append(point.name(), concat(heads, 1));
+  }
+}
+
+void write_token_text(Hdf5Writer& writer, const std::vector<Batch>& batches, Index rows,
+                      const Tokenizer& tokenizer) {
+  std::vector<std::string> texts;
+  for (const Batch& batch : batches) {
+    const auto tokens = batch.tokens.to_vector<Token>();
+    const auto present =
+        batch.padding.defined() ? batch.padding.to_vector<Token>() : std::vector<Token>(tokens.size(), 1);
+    for (std::size_t i = 0; i < tokens.size(); ++i)
+      texts.push_back(present[i] != 0 ? tokenizer.decode(std::span(tokens).subspan(i, 1)) : "");
+  }
+  writer.write_texts("token_text", {rows, std::ssize(texts) / rows}, texts);
+}
+
 }  // namespace
 
 std::vector<std::string> select_hooks(const Module& model, const std::vector<std::string>& names) {
@@ -148,6 +178,12 @@ void dump_activations(const ModelView& model, const Tensor& tokens, const std::f
 
 void dump_activations(const ModelView& model, const std::vector<Batch>& batches,
                       const std::filesystem::path& file, const std::vector<std::string>& hooks) {
+  dump_activations(model, batches, file, hooks, {});
+}
+
+void dump_activations(const ModelView& model, const std::vector<Batch>& batches,
+                      const std::filesystem::path& file, const std::vector<std::string>& hooks,
+                      const DumpExtras& extras) {
   const detail::Inspecting inspecting(model);
   const Module& module = model.module();
   const std::vector<std::string> names = hooks.empty() ? module.hook_names() : select_hooks(module, hooks);
@@ -155,7 +191,8 @@ void dump_activations(const ModelView& model, const std::vector<Batch>& batches,
   Hdf5Writer writer(file);
   const std::vector<Hook> watching =
       watch_every_visit(model, names, [&](const std::string& name, const Tensor& value) {
-        const bool is_taken = name == "tokens" || name == "logits" || name == "padding";
+        const bool is_taken =
+            name == "tokens" || name == "logits" || name == "padding" || name == "token_text";
         writer.append(is_taken ? name + "@0" : name, value);
       });
   const std::vector<Batch> longest = longest_batches(batches);
@@ -174,9 +211,11 @@ void dump_activations(const ModelView& model, const std::vector<Batch>& batches,
     for (Index first = 0; first < batch.tokens.size(0); first += step) {
       const Index end = std::min(first + step, batch.tokens.size(0));
       writer.append("logits", model.logits(batch.rows(first, end)));
+      append_rule_patterns(writer, model, batch.rows(first, end), names, extras.rules);
       work.advance(end - first);
     }
   }
+  if (extras.tokenizer) write_token_text(writer, longest, rows, *extras.tokenizer);
   writer.commit();
 }
 

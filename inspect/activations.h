@@ -2,7 +2,7 @@
 #pragma once
 
 #include <headlight/data/tokenizer.h>
-#include <headlight/inspect/head.h>
+#include <headlight/inspect/rules.h>
 
 #include <filesystem>
 
@@ -30,11 +30,20 @@ std::vector<HeadPattern> attention_patterns(const ModelView& model, const std::v
 std::vector<HeadPattern> attention_patterns(const ModelView& model, const Batch& batch,  // of its first row
                                             const std::vector<Head>& only = {});
 
+// What a dump can hold beside the activations.
+struct DumpExtras {
+  std::optional<Tokenizer> tokenizer;  // gives `token_text`
+  std::vector<HeadRule> rules;         // give a `rule_pattern` beside each layer's dumped pattern
+};
+
 // Writes `tokens`, `logits`, any `padding` and the selected hooks, or all of them if none is named, to an
 // HDF5 file. It replaces an earlier dump, and no other file.
 void dump_activations(const ModelView& model, const Tensor& tokens, const std::filesystem::path& file,
                       const std::vector<std::string>& hooks = {});
 void dump_activations(const ModelView& model, const std::vector<Batch>& batches,  // those of the longest rows
                       const std::filesystem::path& file, const std::vector<std::string>& hooks = {});
+void dump_activations(const ModelView& model, const std::vector<Batch>& batches,
+                      const std::filesystem::path& file, const std::vector<std::string>& hooks,
+                      const DumpExtras& extras);
 
 }  // namespace headlight

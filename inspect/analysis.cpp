@@ -5,6 +5,7 @@
 #include <headlight/inspect/detail/inspecting.h>
 #include <headlight/inspect/detail/obstacles.h>
 #include <headlight/inspect/detail/passes.h>
+#include <headlight/inspect/detail/rule_rows.h>
 #include <headlight/inspect/detail/sites.h>
 #include <headlight/inspect/detail/standard_roles.h>
 #include <headlight/inspect/detail/task_probe.h>
@@ -92,8 +93,9 @@ std::vector<Head> main_receivers(std::vector<HeadValue> heads) {
 
 AnalysisParts either(AnalysisParts parts, const AnalysisParts& more) {
   using P = AnalysisParts;
-  for (bool P::*const part : {&P::copying, &P::loss, &P::circuit, &P::effects, &P::importance,
-                              &P::composition, &P::attribution, &P::lens, &P::patching, &P::paths}) {
+  for (bool P::*const part :
+       {&P::copying, &P::loss, &P::circuit, &P::effects, &P::importance, &P::composition, &P::attribution,
+        &P::lens, &P::patching, &P::paths, &P::rules}) {
     parts.*part |= more.*part;
   }
   return parts;
@@ -108,8 +110,9 @@ class Analyzer {
         parts_(either(options.parts.value_or(default_parts(model)), options.parts_if_cheap)),
         standard_(detail::reads_any_tokens(model) ? repeat_probe(model.config(), options.probes) : Probe{}),
         scored_(has_input() ? options.input : detail::default_probe(model, options.probes)),
-        measured_(has_input() || options.validation.empty() ? scored_
-                                                            : Probe{"validation data", options.validation}) {
+        measured_(has_input() || options.validation.empty()
+                      ? scored_
+                      : Probe{detail::validation_name, options.validation}) {
     if (options.focus) detail::site_of(model, *options.focus);
     if ((options.answer || options.corrupted.defined()) && !has_input()) {
       throw InputError("an answer or a corrupted input needs an input of your own to go with");
@@ -135,6 +138,7 @@ class Analyzer {
     if (parts_.circuit) add_circuit();
     if (parts_.composition) add_composition();
     measure();
+    if (parts_.rules) add_rules();
     if (parts_.patching || parts_.paths) patch();
     result_.means = means_.value_or(HeadMeans{});
     return std::move(result_);
@@ -205,9 +209,8 @@ class Analyzer {
     if (some_layer_allows("scores", [](auto& site) { return site.pattern.empty() ? why::no_pattern : ""; })) {
       begin("scores", scored_.batches.empty() ? why::small_for_probe : "");
       some_layer_allows("score but `uniform`", [](auto& site) { return site.cross ? why::cross : ""; });
-      some_layer_allows("scores of the raw weights",
-                        [](auto& site) { return site.normalized ? "" : why::not_normalized; });
       result_.heads = HeadScorer(model_.config(), scored_, options_.roles)(model_);
+      note_odd_weights();
     }
     if (!options_.parsed.empty() && !result_.heads.empty() &&
         begin("syntax", detail::reads_any_tokens(model_) ? "" : why::needs_example)) {
@@ -215,13 +218,47 @@ class Analyzer {
       add_syntactic_scores(result_.heads, result_.relations);
       if (result_.relations.empty()) skip("syntactic scores", why::too_few_pairs(options_.min_pairs));
     }
+    if (has_input() && options_.standard_probe_suits) on_standard_ = score_beside(standard_);
+    if (scored_.name != detail::validation_name)
+      score_beside(detail::scoring_sample(model_, options_.validation));
+    add_history();
+  }
+
+  std::vector<HeadScores> score_beside(const Probe& probe) {
+    if (probe.batches.empty() || result_.heads.empty()) return {};
+    std::vector<HeadScores> heads = HeadScorer(model_.config(), probe, options_.roles)(model_);
+    if (!result_.relations.empty()) add_syntactic_scores(heads, result_.relations);
+    for (std::size_t i = 0; i < heads.size(); ++i) result_.heads[i].other_inputs.push_back(heads[i]);
+    return heads;
+  }
+
+  void add_history() {
     for (HeadScores& head : result_.heads) {
       const std::vector<std::string> roles = head.roles();
-      if (!roles.empty()) head.emerged = emergence_step(options_.history, head.head, roles.front());
+      if (roles.empty()) continue;
+      head.emerged = emergence_step(options_.history, head.head, roles.front());
+      head.rise = score_rise(options_.history, head.head, roles.front());
     }
     note_unscored_roles();
-    result_.phase_change = find_phase_change(options_.history);
+    // An older log may hold a label that the head does not earn.
+    const auto does_induction = [](const HeadScores& head) {
+      return head.has_role("induction") || !heads_with_role(head.other_inputs, "induction").empty();
+    };
+    if (std::ranges::any_of(result_.heads, does_induction))
+      result_.phase_change = find_phase_change(options_.history);
     if (!options_.history.empty()) result_.in_context_score = options_.history.back().in_context_score;
+  }
+
+  void note_odd_weights() {
+    std::vector<Index> rescaled_layers;
+    std::vector<Head> signed_heads;
+    for (const HeadScores& head : result_.heads) {
+      if (head.rescaled && std::ranges::count(rescaled_layers, head.head.layer) == 0)
+        rescaled_layers.push_back(head.head.layer);
+      if (head.scores.front().doubt == Score::Doubt::signed_weights) signed_heads.push_back(head.head);
+    }
+    if (!rescaled_layers.empty()) skip("scores of the raw weights", why::not_normalized, rescaled_layers);
+    if (!signed_heads.empty()) skip("scores or labels for " + to_string(signed_heads), why::signed_weights);
   }
 
   // A role is a function in the program that trained the model, so another program has only its log.
@@ -258,7 +295,19 @@ class Analyzer {
     }
   }
 
+  const std::vector<HeadScores>& heads_on_standard_probe() {
+    if (!has_input()) return result_.heads;
+    if (on_standard_.empty()) on_standard_ = HeadScorer(model_.config(), standard_)(model_);
+    return on_standard_;
+  }
+
   void add_circuit() {
+    if (!options_.standard_probe_suits && !asked_.circuit &&
+        (heads_with_role(result_.heads, "induction").empty() ||
+         heads_with_role(heads_on_standard_probe(), "induction").empty())) {
+      return;
+    }
+
     // With a shorter period, a fixed offset is hard to tell from induction.
     constexpr Index least_period = 4;
     const bool fits = std::any_of(standard_.batches.begin(), standard_.batches.end(), [](const Batch& batch) {
@@ -269,7 +318,7 @@ class Analyzer {
     if (!fits)
       return skip("circuit", detail::reads_any_tokens(model_) ? why::small_for_repeats : why::needs_example);
 
-    const auto heads = has_input() ? HeadScorer(model_.config(), standard_)(model_) : result_.heads;
+    const std::vector<HeadScores>& heads = heads_on_standard_probe();
     if (!begin_if_cheap("circuit", asked_.circuit, detail::circuit_cost(model_, heads, standard_), "circuit"))
       return;
     result_.circuit = find_circuit(model_, heads, standard_, means());
@@ -301,6 +350,17 @@ class Analyzer {
       result_.importance = head_importance(model_, batches);
     if (parts_.attribution && begin("logit attribution", detail::attribution_obstacle(model_)))
       result_.attribution = mean_attribution(model_, batches);
+  }
+
+  void add_rules() {
+    const Probe rows = detail::rows_for_rules(model_, options_);
+    const std::string_view obstacle = detail::rules_obstacle(model_, rows);
+    const bool is_worth_saying = obstacle.empty() || asked_.rules || obstacle == why::one_row;
+    if (!is_worth_saying || !begin("rules", obstacle)) return;
+    RuleAccount& account = result_.rules.emplace(find_rules(model_, rows, options_.rules, options_.roles));
+    account.ablated = result_.ablated;
+    std::erase_if(account.heads,
+                  [&](auto& each) { return std::ranges::count(account.ablated, each.head) > 0; });
   }
 
   // The clean batch and the corrupted tokens.
@@ -380,6 +440,7 @@ class Analyzer {
   Probe standard_;
   Probe scored_;
   Probe measured_;
+  std::vector<HeadScores> on_standard_;  // if another input is scored
   std::optional<HeadMeans> means_;
   Analysis result_;
 };
@@ -388,7 +449,7 @@ class Analyzer {
 
 AnalysisParts default_parts(const ModelView& model) {
   const bool small = !detail::is_large(model);
-  return {.copying = true, .loss = small, .circuit = small, .effects = small};
+  return {.copying = true, .loss = small, .circuit = small, .effects = small, .rules = small};
 }
 
 Analysis analyze(const ModelView& model, const AnalysisOptions& options) {

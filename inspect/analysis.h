@@ -4,6 +4,7 @@
 #include <headlight/inspect/attribution.h>
 #include <headlight/inspect/circuit.h>
 #include <headlight/inspect/history.h>
+#include <headlight/inspect/rules.h>
 #include <headlight/inspect/syntax.h>
 #include <headlight/inspect/weights.h>
 
@@ -21,10 +22,11 @@ struct AnalysisParts {
   bool lens = false;
   bool patching = false;  // by head and by position
   bool paths = false;     // path patching, into the heads that patching finds to matter most
+  bool rules = false;     // each head's rule, tested as far as RuleOptions::budget allows
 };
 
-// What is worth trying unasked: copying, loss, circuit and effects for a model of up to 20M parameters, and
-// copying alone for a larger one.
+// What is worth trying unasked: copying, loss, circuit, effects and rules for a model of up to 20M
+// parameters, and copying alone for a larger one.
 AnalysisParts default_parts(const ModelView& model);
 
 struct AnalysisOptions {
@@ -40,6 +42,7 @@ struct AnalysisOptions {
   std::vector<ProbeRecord> history;    // for the steps at which the roles emerged
 
   // Gives the means of ablated heads, and without an input the losses too. The standard probe if empty.
+  // The heads are scored on a sample of it as well.
   std::vector<Batch> validation;
   bool zero_ablation = false;
   std::vector<Head> ablate;  // analyse the model without these
@@ -49,6 +52,12 @@ struct AnalysisOptions {
 
   // Beside `parts`. The circuit and the effects are left out, with a note, if their counted cost is high.
   AnalysisParts parts_if_cheap;
+
+  RuleOptions rules;
+
+  // False for a model that never saw anything like the standard probe. Its labels there are then not shown
+  // beside those on `input`, and the circuit is traced unasked only if both inputs show an induction head.
+  bool standard_probe_suits = true;
 };
 
 struct MeanAttribution {  // an Attribution, averaged over the targets
@@ -100,6 +109,7 @@ struct Analysis {
 
   std::vector<std::string> skipped;  // a sentence for each part that could not be done or cost too much
   std::vector<std::string> layers;  // the hook point behind each layer's number, such as "loop.attn.hook_z@1"
+  std::optional<RuleAccount> rules;
 };
 
 Analysis analyze(const ModelView& model, const AnalysisOptions& options = {});

@@ -44,6 +44,8 @@ void Evaluator::tally(const Batch& batch, const Tensor& residual) {
     targets_by_position_.resize(length);
   }
   const auto answers = answer_tensor.to_vector<Token>();
+  enum class Row : char { unanswered, right, wrong };
+  std::vector<Row> rows(batch.targets.size(0));
   const auto count = [&](const detail::TargetLogits& some) {
     const auto losses = cross_entropy_per_target(some.logits, some.targets).to_vector<double>();
     const auto predictions = argmax(some.logits, -1).to_vector<Token>();
@@ -51,8 +53,12 @@ void Evaluator::tally(const Batch& batch, const Tensor& residual) {
       const Index place = some.places[i];
       loss_by_position_[place % length] += losses[i];
       ++targets_by_position_[place % length];
-      answers_ += answers[place] != ignored_target ? 1 : 0;
-      correct_ += answers[place] == predictions[i] ? 1 : 0;
+      if (answers[place] == ignored_target) continue;
+      const bool is_right = answers[place] == predictions[i];
+      ++answers_;
+      correct_ += is_right ? 1 : 0;
+      Row& row = rows[place / length];
+      row = std::max(row, is_right ? Row::right : Row::wrong);
     }
   };
   const detail::Inspecting inspecting(model_);
@@ -61,6 +67,9 @@ void Evaluator::tally(const Batch& batch, const Tensor& residual) {
   } else if (count_targets(batch.targets) > 0) {
     detail::visit_target_logits(model_, batch, count);
   }
+  const Index unanswered = std::ranges::count(rows, Row::unanswered);
+  answered_rows_ += std::ssize(rows) - unanswered;
+  correct_rows_ += std::ranges::count(rows, Row::right);
 }
 
 Evaluation Evaluator::result() const {
@@ -74,6 +83,8 @@ Evaluation Evaluator::result() const {
   }
   result.loss /= std::max<Index>(result.targets, 1);
   result.accuracy = static_cast<double>(correct_) / std::max<Index>(answers_, 1);
+  if (answered_rows_ > 0 && targets_by_position_.front() == 0)
+    result.whole_accuracy = static_cast<double>(correct_rows_) / static_cast<double>(answered_rows_);
   result.in_context_score = in_context_score(result.loss_by_position);
   return result;
 }

@@ -22,6 +22,10 @@ struct Evaluation {
   std::optional<double> in_context_score;
 
   std::map<std::string, double> values;  // for a caller to add, such as those of train/metrics.h
+
+  // The share of the rows with an answer in which all of it is right. Absent where the targets begin at
+  // the first token, as in plain text: such rows are no questions.
+  std::optional<double> whole_accuracy;
 };
 
 // Takes batches one at a time, for data that does not fit in memory. Like every analysis, it runs in
@@ -41,6 +45,8 @@ class Evaluator {
   std::vector<Index> targets_by_position_;
   Index answers_ = 0;
   Index correct_ = 0;
+  Index answered_rows_ = 0;
+  Index correct_rows_ = 0;
 };
 
 Evaluation evaluate(const ModelView& model, const std::vector<Batch>& batches);

@@ -3,6 +3,7 @@
 #include <headlight/inspect/scores.h>
 
 #include <algorithm>
+#include <limits>
 #include <tuple>
 
 namespace headlight {
@@ -13,8 +14,14 @@ constexpr double clear_lead = 0.1;  // of a label over its runner-up
 // The qualifying roles that lead, best first.
 std::vector<std::string> leading_roles(const std::vector<Score>& scores) {
   std::vector<std::tuple<int, double, std::string>> ranked;
+  int least_precedence = std::numeric_limits<int>::min();
   for (const Score& score : scores) {
-    if (score.qualifies())
+    // A head that may be an induction head is not called a sink in the meantime.
+    if (score.doubt == Score::Doubt::same_keys)
+      least_precedence = std::max(least_precedence, score.applied_rule().precedence);
+  }
+  for (const Score& score : scores) {
+    if (score.qualifies() && score.applied_rule().precedence >= least_precedence)
       ranked.emplace_back(score.applied_rule().precedence, score.value.value_or(0), score.role);
   }
   std::sort(ranked.rbegin(), ranked.rend());
@@ -32,8 +39,9 @@ Role::Rule Score::applied_rule() const { return rule ? *rule : detail::standard_
 
 bool Score::qualifies() const {
   const Role::Rule applied = applied_rule();
-  if (!value || !(*value >= applied.threshold)) return false;
-  return !applied.margin || (*value >= chance.value_or(0) + *applied.margin && low > chance.value_or(0));
+  if (doubt != Doubt::none || !value || !detail::is_high_enough(applied, *value, chance.value_or(0)))
+    return false;
+  return !applied.margin || low > chance.value_or(0);
 }
 
 std::string label_of(const std::vector<Score>& scores) {

@@ -3,6 +3,7 @@
 #include <headlight/inspect/detail/scoring_plan.h>
 #include <headlight/inspect/detail/sites.h>
 #include <headlight/inspect/detail/task_probe.h>
+#include <headlight/inspect/detail/witnesses.h>
 #include <headlight/inspect/scores.h>
 
 #include <algorithm>
@@ -23,6 +24,8 @@ struct HeadScorer::Prepared {
     const Probe idle = reach.causal || reach.cross ? Probe{} : detail::idle_probe(probe);
     return plans.try_emplace(reach, probe, detail::measures_for(roles, idle), reach).first->second;
   }
+
+  std::vector<HeadScores> score(const ModelView& model);
 };
 
 HeadScorer::HeadScorer(const TransformerConfig& config, const Probe& probe, const std::vector<Role>& roles)
@@ -32,10 +35,19 @@ HeadScorer::HeadScorer(const TransformerConfig& config, const Probe& probe, cons
 
 std::vector<HeadScores> HeadScorer::operator()(const ModelView& model) const {
   const detail::Inspecting inspecting(model);
+  std::vector<HeadScores> heads = prepared_->score(model);
+  for (const auto witness : {detail::several_periods, detail::shuffled_rows}) {
+    const Probe probe = witness(model, heads, prepared_->probe);
+    if (!probe.batches.empty()) detail::decide_by(Prepared{probe}.score(model), heads);
+  }
+  return heads;
+}
+
+std::vector<HeadScores> HeadScorer::Prepared::score(const ModelView& model) {
   std::map<const detail::ScoringPlan*, std::vector<Index>> layers_by_plan;
   Index tokens = 0;
   for (const Index layer : detail::layers_with(model, &ModelView::AttentionSite::pattern)) {
-    const detail::ScoringPlan& plan = prepared_->plan_for(detail::reach_of(model.sites()[layer]));
+    const detail::ScoringPlan& plan = plan_for(detail::reach_of(model.sites()[layer]));
     layers_by_plan[&plan].push_back(layer);
     for (const auto& prepared : plan.batches()) tokens += prepared.batch.tokens.count();
   }

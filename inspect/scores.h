@@ -17,7 +17,7 @@ struct Role {
 
   // When a score earns the label.
   struct Rule {
-    double threshold = 0.4;
+    double threshold = 0.4;              // it rises with a chance level over 1/13, unless there is no margin
     std::optional<double> margin = 0.1;  // over chance, which all of its interval must exceed too
     int precedence = 0;                  // it yields to any role of a higher one that qualifies
     bool per_probe = false;              // a head that earns it on another probe has taken it on anew
@@ -35,20 +35,39 @@ struct Score {
   std::string probe;
   std::optional<Role::Rule> rule{};  // its role's
 
-  Role::Rule applied_rule()
-      const;               // if that is unset, the rule of the standard role of this name, or the default
-  bool qualifies() const;  // by that rule
+  // Why the score earns no label, however high it is.
+  enum class Doubt {
+    none,
+    short_rows,        // in so few tokens, the roles' keys coincide
+    same_keys,         // on this input, a head that ignores the tokens and one that reads them look alike
+    some_periods,      // it does not hold at every period of the input
+    signed_weights,    // the pattern has negative weights, for which no score is defined
+    sharp_at_targets,  // uniform on most queries, but not on those that have a target
+  };
+  Doubt doubt = Doubt::none;
+  std::optional<double> weakest{};  // the value at its worst period, if the input has several
+  std::optional<Index> offset{};    // how far back `fixed_offset` looks
+
+  // If `rule` is unset, the rule of the standard role of this name, or the default.
+  Role::Rule applied_rule() const;
+  bool qualifies() const;  // by that rule, and with no doubt
 };
 
 struct HeadScores {
   Head head;
   std::string label;          // a role's name, "mixed" or "none"
-  std::vector<Score> scores;  // shift, current, sink, uniform, duplicate, induction, then any others
+  std::vector<Score> scores;  // shift, current, sink, uniform, duplicate, induction, fixed_offset, any others
 
   std::optional<double> idle_sink;  // the sink score while nothing has repeated
   std::optional<double> busy_sink;  // and at the queries whose token has come before
   std::optional<double> copying;    // these two are filled in by analyze()
   std::optional<Index> emerged;     // the step since which it has had its label
+
+  bool rescaled = false;  // its rows did not add up to 1, so the scores are of each key's share
+
+  // These two also come from analyze().
+  std::optional<Range> rise{};             // the steps between which the label's score rose
+  std::vector<HeadScores> other_inputs{};  // the same head on the standard probe and on validation data
 
   const Score* find(std::string_view role) const;  // null if the role was not scored
   double score(std::string_view role) const;       // 0 if it is absent
@@ -62,7 +81,8 @@ std::string label_of(const std::vector<Score>& scores);
 
 // Scores the heads of any number of models on one probe. It prepares the probe once, so keep it through a
 // training run. Padding is passed over, and a cross-attention layer gets `uniform` alone. A call records
-// nothing on a tape, and leaves the model's mode and the random stream alone.
+// nothing on a tape, and leaves the model's mode and the random stream alone. Where the probe cannot tell
+// induction from a fixed offset, as with one period, further inputs decide between them.
 class HeadScorer {
  public:
   HeadScorer(const TransformerConfig& config, const Probe& probe, const std::vector<Role>& roles = {});

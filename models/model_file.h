@@ -30,6 +30,8 @@ struct LoadedModel {
   std::unique_ptr<SequenceLayer> own;
   TransformerConfig own_config;
 
+  std::shared_ptr<const TaskInfo::ExampleLayout> examples;  // if it was last trained on examples
+
   SequenceLayer& module() const;  // whichever of the two there is
   const TransformerConfig& config() const;
   Transformer& require_transformer(const std::string& purpose) const;  // as in "export"; or an InputError

@@ -71,17 +71,79 @@ RunConfig fine_tune() {
   return config;
 }
 
+// Attention alone with learned positions, and few heads, so that each head's rule is plain to see.
+RunConfig algorithmic(const char* task, Index vocab, Index context) {
+  return {.model = {.vocab = vocab,
+                    .context = context,
+                    .layers = 1,
+                    .heads = 2,
+                    .d_ff = 0,
+                    .positions = Positions::learned},
+          .task = task,
+          .batch = 64,
+          .decay = Decay::linear,
+          .decay_start = 0.5};
+}
+
+RunConfig sorting() { return algorithmic("sort", 23, 13); }
+
+RunConfig reversing() { return algorithmic("reverse", 23, 15); }
+
+// Two layers can share a job in ways that no short rule describes. Dropout, decay and a small start make each
+// head take a plain job or none.
+RunConfig in_two_layers(RunConfig config) {
+  config.model.layers = 2;
+  config.model.dropout = 0.2;
+  config.model.init_std = 0.04;
+  config.weight_decay = 0.3;
+  config.steps = 1500;
+  return config;
+}
+
+RunConfig looking_up() {
+  RunConfig config = in_two_layers(algorithmic("lookup", 23, 12));  // the first tells each value its key
+  config.model.positions = Positions::rotary;  // so that "one place back" is learnt once, for every place
+  config.model.rotary_base = 100;
+  config.lr = 1e-3;  // at a higher rate, some seeds settle on guessing among the row's values
+  return config;
+}
+
+RunConfig examples() { return in_two_layers(algorithmic("examples", 0, 0)); }
+
+// It memorises the training pairs first. Strong weight decay then finds the general solution.
+RunConfig modular() {
+  return {.model = {.vocab = 54,
+                    .context = 3,
+                    .layers = 1,
+                    .positions = Positions::learned,
+                    .activation = Activation::relu,
+                    .norm = NormKind::none,
+                    .init_std = 0.1,
+                    .ffn_output_init = 1},
+          .task = "modular",
+          .validation_share = 0.5,
+          .steps = 1200,
+          .batch = 512,
+          .weight_decay = 1,
+          .warmup = 10};
+}
+
 struct Preset {
   const char* name;
   RunConfig (*make)();
 };
 
-constexpr std::array<Preset, 6> presets = {{{"induction", induction},
-                                            {"char", characters},
-                                            {"char-fast", fast_characters},
-                                            {"grammar", grammar},
-                                            {"markov", markov},
-                                            {"fine-tune", fine_tune}}};
+constexpr std::array<Preset, 11> presets = {{{"induction", induction},
+                                             {"char", characters},
+                                             {"char-fast", fast_characters},
+                                             {"grammar", grammar},
+                                             {"markov", markov},
+                                             {"fine-tune", fine_tune},
+                                             {"examples", examples},
+                                             {"sort", sorting},
+                                             {"reverse", reversing},
+                                             {"lookup", looking_up},
+                                             {"modular", modular}}};
 
 }  // namespace
 

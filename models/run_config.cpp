@@ -156,15 +156,20 @@ Schedule RunConfig::schedule() const {
   return {warmup, decay, static_cast<Index>(decay_start * static_cast<double>(end)), end, final_lr_factor};
 }
 
+bool RunConfig::has_examples() const {
+  return task == "examples" || task == "sort" || task == "reverse" || task == "lookup" || task == "modular";
+}
+
 void RunConfig::validate() const {
   TransformerConfig sized = model;
   if (sized.vocab == 0) sized.vocab = 1;
+  if (sized.context == 0 && has_examples()) sized.context = std::max<Index>(window, 1);
   sized.validate();
 
   check_range("steps", steps, 0, max_steps);
   check_range("batch", batch, 1, max_batch);
   check_range("micro_batch", micro_batch, 0, max_batch);
-  check_range("window", window, 0, model.context);
+  check_range("window", window, 0, sized.context);
   check_range("data_rules", data_rules, 1, RunConfig().data_rules);
   check_range("warmup", warmup, 0, max_steps);
   check_range("decay_steps", decay_steps, 0, max_steps);

@@ -17,10 +17,10 @@ enum class OptimizerKind { adamw, adam, sgd, muon };
 
 // The defaults are the preset "induction".
 struct RunConfig {
-  TransformerConfig model;  // a vocab of 0 takes the task's
+  TransformerConfig model;  // a vocab of 0 takes the task's, and so does a context of 0 for examples
 
-  std::string task = "induction";  // induction, grammar, markov, text, or a name for a task of your own
-  std::string data;                // the file or folder of a text task
+  std::string task = "induction";  // a built-in task, text, examples, or a name for a task of your own
+  std::string data;                // the file or folder of text, or the file of examples
   std::string tokenizer;           // empty for characters, "bytes", or the path of a BPE tokenizer
   std::string field;               // a column, JSON field or HDF5 dataset; by default "text" or "tokens"
   double validation_share = 0.1;
@@ -62,6 +62,12 @@ struct RunConfig {
   std::string encoding;  // of the data's text, as iconv names it; empty for UTF-8 or UTF-16
   Index data_rules = 2;  // FileOptions::rules; a text run that was stored without it has 1
 
+  // For the task "examples", as in ExampleOptions.
+  std::string validation;
+  std::string answer_field;
+  Index answer_from = 0;
+
+  bool has_examples() const;  // the task is examples, sort, reverse, lookup or modular
   Index row_length() const { return window > 0 ? window : model.context; }
   Schedule schedule() const;
   void validate() const;  // throws an InputError that names the setting

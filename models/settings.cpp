@@ -88,7 +88,8 @@ void add_model(SettingList& list, TransformerConfig& model) {
   list.number("d_head", model.d_head, "Width of a head; 0 for d_model / heads");
   list.number("d_value", model.d_value, "Width of a head's values; 0 for d_head");
   list.number("d_ff", model.d_ff, "Width of the feed-forward layer; 0 for attention only");
-  list.number("context", model.context, "Tokens that the model sees at once");
+  list.number("context", model.context,
+              "Tokens that the model sees at once; for examples, 0 fits the longest");
   list.number("vocab", model.vocab, "Size of the vocabulary; 0 for the task's");
   list.choice("positions", model.positions, {"learned", "sinusoidal", "rotary", "none"}, "Position encoding");
   list.number("rotary_base", model.rotary_base, "Base of the rotary frequencies");
@@ -192,16 +193,24 @@ std::vector<Setting> settings_of(RunConfig& config) {
   list.choice("precision", config.precision, {"f32", "bf16"}, "Of the matrix products in training");
 
   list.group = Group::data;
-  list.text("task", config.task, "NAME", "induction, grammar, markov or text");
+  list.text("task", config.task, "NAME",
+            "induction, grammar, markov, sort, reverse, lookup, modular, text or examples");
   list.text("data", config.data, "FILE",
             "Text, CSV, TSV, JSON Lines, .bin, .npy or HDF5 tokens, or a folder of them");
   list.text("tokenizer", config.tokenizer, "NAME",
-            "characters (the default), bytes, a tokenizer.json, or a Hugging Face model");
-  list.text("field", config.field, "NAME", "The column, JSON field or HDF5 dataset (default: text, tokens)");
+            "characters, bytes, a tokenizer.json or a Hugging Face model; for examples also words");
+  list.text("field", config.field, "NAME",
+            "The column, JSON field or HDF5 dataset (default: text, input, tokens)");
+  list.text("answer_field", config.answer_field, "NAME",
+            "That of the examples' answers (default: answer, targets)");
+  list.number("answer_from", config.answer_from,
+              "The column, from 0, at which an array's answers begin; -1 is the last");
+  list.text("validation", config.validation, "FILE", "Held-out examples, in place of a share of the data");
   list.text("encoding", config.encoding, "NAME",
             "Of the data's text, such as windows-1252 (default: UTF-8 or UTF-16)");
   list.number("data_rules", config.data_rules, "2, or 1 to read data as runs without this setting did");
-  list.number("validation_share", config.validation_share, "Share of the data, at its end, that is held out");
+  list.number("validation_share", config.validation_share,
+              "Share that is held out: the end of a text, or examples at random");
   list.number("window", config.window, "Tokens in a training row; 0 for the whole context");
 
   list.group = Group::start;
@@ -261,7 +270,7 @@ std::vector<Difference> differences(RunConfig first, RunConfig second) {
 
 bool may_change_on_resume(const Difference& difference) {
   return difference.group == Group::records || difference.key == "steps" || difference.key == "data" ||
-         difference.key == "micro_batch";
+         difference.key == "validation" || difference.key == "micro_batch";
 }
 
 void apply_changes(RunConfig& config, const std::vector<SettingChange>& changes) {
@@ -272,19 +281,30 @@ void apply_changes(RunConfig& config, const std::vector<SettingChange>& changes)
                        [&](const SettingChange& change) { return change.key == key; });
   };
   std::error_code ignored;
-  if (sets("task")) respell_built_in(config.task, {"induction", "grammar", "markov", "text"});
+  if (sets("task"))
+    respell_built_in(config.task, {"induction", "grammar", "markov", "text", "examples", "sort", "reverse",
+                                   "lookup", "modular"});
   if (sets("tokenizer") && !std::filesystem::exists(config.tokenizer, ignored))
-    respell_built_in(config.tokenizer, {"bytes", "characters"});
+    respell_built_in(config.tokenizer, {"bytes", "characters", "words"});
   const bool new_data =
       config.task != before.task ||
       (!before.data.empty() && (config.data != before.data || config.tokenizer != before.tokenizer));
   if (new_data && !sets("vocab")) config.model.vocab = 0;
+  // The length of the rows follows from new examples too.
+  if ((new_data || config.validation != before.validation) && config.has_examples()) {
+    const bool keeps_shape = !config.from.empty() || !config.fork.empty();
+    if (!sets("context") && !keeps_shape && (config.task != before.task || !before.data.empty()))
+      config.model.context = 0;
+    if (!sets("window") && config.task == "examples") config.window = 0;
+  }
   if (reads_other_data(before, config) && !sets("data_rules")) config.data_rules = RunConfig().data_rules;
 }
 
 void make_paths_absolute(RunConfig& config) {
-  for (std::string* path : {&config.data, &config.tokenizer, &config.from, &config.fork}) {
+  for (std::string* path :
+       {&config.data, &config.validation, &config.tokenizer, &config.from, &config.fork}) {
     if (path == &config.tokenizer && (*path == "bytes" || *path == "characters")) continue;
+    if (path == &config.tokenizer && *path == "words" && config.task == "examples") continue;
     std::error_code ignored;
     if (std::filesystem::exists(*path, ignored)) *path = std::filesystem::absolute(*path).string();
   }

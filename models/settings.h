@@ -35,8 +35,8 @@ struct Difference {
 std::vector<Difference> differences(RunConfig first, RunConfig second);
 bool may_change_on_resume(const Difference& difference);
 
-// As set_setting for each, but new data also gets a new vocabulary and the newest data_rules, unless the
-// changes set those too.
+// As set_setting for each, but new data also gets a new vocabulary and the newest data_rules, and new
+// examples a new context, unless the changes set those too.
 void apply_changes(RunConfig& config, const std::vector<SettingChange>& changes);
 
 void make_paths_absolute(RunConfig& config);  // so that a run resumes from any working folder

@@ -4,8 +4,11 @@
 #include <headlight/report/comparison.h>
 #include <headlight/report/detail/curves.h>
 #include <headlight/report/detail/finding.h>
+#include <headlight/report/detail/shared_rules.h>
+#include <headlight/report/detail/text_marks.h>
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 namespace headlight {
@@ -62,6 +65,19 @@ std::vector<double> emergence_steps(const Group& group, const std::string& role)
   return steps;
 }
 
+// The medians of the steps at which the best score began and ended its rise. Absent if no run saw one.
+std::optional<std::array<double, 2>> median_rise(const Group& group, const std::string& role) {
+  std::vector<double> begins, ends;
+  for (const TrainingHistory* history : group.histories) {
+    if (const auto rise = score_rise(history->probes, role)) {
+      begins.push_back(static_cast<double>(rise->begin));
+      ends.push_back(static_cast<double>(rise->end));
+    }
+  }
+  if (begins.empty()) return std::nullopt;
+  return std::array{detail::spread_of(begins).median, detail::spread_of(ends).median};
+}
+
 // The score of whichever head is best at the role, which is how heads are matched across runs.
 detail::Curve best_scores(const TrainingHistory& history, const std::string& role) {
   detail::Curve curve;
@@ -83,9 +99,11 @@ json group_json(const Group& group, const std::vector<std::string>& roles) {
   json by_role = json::array();
   for (const std::string& role : roles) {
     const auto steps = emergence_steps(group, role);
+    const auto rise = median_rise(group, role);
     by_role.push_back({{"band", band([&](const auto& history) { return best_scores(history, role); })},
                        {"steps", steps},
-                       {"median", steps.empty() ? json() : json(detail::spread_of(steps).median)}});
+                       {"median", steps.empty() ? json() : json(detail::spread_of(steps).median)},
+                       {"rise", rise ? json(*rise) : json()}});
   }
   return {
       {"name", group.name},
@@ -105,6 +123,16 @@ json holders_json(const TrainingHistory& history, const std::string& role) {
           {"step", *step}};
 }
 
+json summary_json(const RuleSummary& summary) {
+  json texts = json::array();
+  for (const std::string& rule : summary.rules) texts.push_back(printable(rule));
+  return {{"whole_accuracy", summary.whole_accuracy},
+          {"accuracy_with_rules", summary.accuracy_with_rules ? json(*summary.accuracy_with_rules) : json()},
+          {"needed", summary.heads ? json(summary.heads->needed) : json()},
+          {"explained", summary.heads ? json(summary.heads->explained) : json()},
+          {"texts", texts}};
+}
+
 json run_json(const ComparedRun& run, const std::vector<std::string>& roles,
               const std::filesystem::path& folder) {
   json by_role = json::array();
@@ -117,12 +145,12 @@ json run_json(const ComparedRun& run, const std::vector<std::string>& roles,
           {"failure", printable(run.failure)},
           {"steps", detail::last_step(run.history)},
           {"val_loss", losses.empty() ? json() : json(detail::rounded(losses.back().loss))},
-          {"roles", by_role}};
+          {"roles", by_role},
+          {"rules", run.rules ? summary_json(*run.rules) : json()}};
 }
 
 std::string share_with(const Group& group, const std::string& role) {
-  const std::size_t runs = group.histories.size();
-  return fmt::format("{} of {} run{}", emergence_steps(group, role).size(), runs, runs == 1 ? "" : "s");
+  return detail::runs_of(emergence_steps(group, role).size(), group.histories.size());
 }
 
 std::string emergence_sentence(const Group& group, const std::string& role) {
@@ -130,7 +158,15 @@ std::string emergence_sentence(const Group& group, const std::string& role) {
   const std::string when = low == high
                                ? fmt::format("at step {}", low)
                                : fmt::format("between steps {} and {} (median {})", low, high, median);
-  return fmt::format("The first {} head emerged {}, in {}. ", role, when, share_with(group, role));
+  return fmt::format("The first {} head earned its label {}, in {}. ", role, when, share_with(group, role));
+}
+
+// Labels come at a threshold, so only the rises can be set side by side.
+std::string rise_sentence(const Group& group, const std::string& role) {
+  const auto rise = median_rise(group, role);
+  if (!rise) return "";
+  return fmt::format("The best {} score rose from step {} to {}{}. ", role, (*rise)[0], (*rise)[1],
+                     group.histories.size() > 1 ? " (medians)" : "");
 }
 
 detail::Finding describe_runs(const std::vector<ComparedRun>& runs, const std::vector<Group>& groups,
@@ -156,8 +192,11 @@ detail::Finding describe_runs(const std::vector<ComparedRun>& runs, const std::v
       }
     }
     finding.summary += emergence_sentence(all, roles[0]);
-    if (roles.size() > 1) finding.summary += emergence_sentence(all, roles[1]);
+    finding.summary += rise_sentence(all, roles[0]);
+    if (roles.size() > 1) finding.summary += rise_sentence(all, roles[1]);
   }
+  if (const std::optional<detail::Finding> by_rules = detail::shared_rule_finding(runs))
+    finding = {by_rules->headline, by_rules->summary + finding.summary};
   if (finished < runs.size()) {
     finding.summary += fmt::format("The figures leave out the {} of {} runs that failed.",
                                    runs.size() - finished, runs.size());

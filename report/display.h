@@ -11,9 +11,11 @@ struct DisplayOptions {
   Index rows = 24;         // a longer list keeps its most notable rows; 0 keeps all
   bool head_table = true;  // whether to_text() begins with it
   std::function<std::string(Token token)> token_text;  // ids are shown without it; escaped here
+  std::optional<Head> focus;                           // the one head whose rule is shown
 };
 
 // Each head's label and scores, then the evidence for the labels. Of many heads, each role's strongest.
+// After that come the high scores that earned no label, and the labels that differ on another input.
 std::string head_table(const std::vector<HeadScores>& heads, const DisplayOptions& options = {});
 
 // One head's scores in full, with chance levels, intervals and probes.

@@ -1,9 +1,12 @@
 // An Analysis as text: one function for each of its parts, which gives nothing if the part is empty.
 #include <headlight/data/text.h>
 #include <headlight/report/detail/finding.h>
+#include <headlight/report/detail/label_text.h>
 #include <headlight/report/detail/text_marks.h>
+#include <headlight/report/rule_text.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -33,9 +36,17 @@ std::string omitted(std::size_t total, const DisplayOptions& options) {
   return styled(fmt::format("  and {} smaller", rest), Style::faint, options) + "\n";
 }
 
+// With any other that the head has on another input, as in "sink / induction".
 Cell label_cell(const Analysis& analysis, const std::string& head) {
   for (const HeadScores& scores : analysis.heads) {
-    if (to_string(scores.head) == head) return printable(scores.label);
+    if (to_string(scores.head) != head) continue;
+    std::vector<std::string> labels = {detail::label_text(scores)};
+    for (const HeadScores& other : scores.other_inputs) {
+      const bool tells_more = other.label != "none" && other.label != "uniform";
+      if (tells_more && std::ranges::count(labels, detail::label_text(other)) == 0)
+        labels.push_back(detail::label_text(other));
+    }
+    return printable(fmt::format("{}", fmt::join(labels, " / ")));
   }
   return "";
 }
@@ -47,6 +58,10 @@ std::string heads_section(const Analysis& analysis, const DisplayOptions& option
   const std::string legend = detail::layer_legend(analysis);
   return heading("Heads", "on " + printable(analysis.probe), options) + head_table(analysis.heads, options) +
          (legend.empty() ? "" : "\n" + wrapped("Layers: " + printable(legend) + ".", options));
+}
+
+std::string rules_section(const Analysis& analysis, const DisplayOptions& options) {
+  return analysis.rules ? rules_table(*analysis.rules, options) : "";
 }
 
 std::string syntax_section(const Analysis& analysis, const DisplayOptions& options) {
@@ -68,7 +83,9 @@ std::string syntax_section(const Analysis& analysis, const DisplayOptions& optio
   }
   return heading("Syntax", "the best head for each relation, against the best fixed offset in words",
                  options) +
-         table.text(options);
+         table.text(options) +
+         wrapped("Heads and relations are chosen on one half of the sentences, and scored on the other.",
+                 options);
 }
 
 std::string loss_section(const Analysis& analysis, const DisplayOptions& options) {
@@ -80,10 +97,7 @@ std::string loss_section(const Analysis& analysis, const DisplayOptions& options
 std::string training_section(const Analysis& analysis, const DisplayOptions& options) {
   if (!analysis.phase_change) return "";
   const PhaseChange& change = *analysis.phase_change;
-  return heading("Phase change",
-                 fmt::format("induction emerges at step {}, rising between steps {} and {}", change.step,
-                             change.begin, change.end),
-                 options);
+  return heading("Phase change", detail::phase_clause(change), options);
 }
 
 std::string circuit_section(const Analysis& analysis, const DisplayOptions& options) {
@@ -274,14 +288,18 @@ std::string skipped_section(const Analysis& analysis, const DisplayOptions& /*op
 
 std::string evaluation_table(const Evaluation& evaluation, const std::optional<Evaluation>& unablated,
                              const DisplayOptions& options) {
-  std::vector<std::string> headings = {"", ">loss", ">accuracy", ">in-context score", ">targets"};
+  std::vector<std::string> headings = {"",        ">loss", ">accuracy", ">whole answers", ">in-context score",
+                                       ">targets"};
   for (const auto& [name, value] : evaluation.values) headings.push_back(">" + printable(name));
   Table table(headings);
   const auto add = [&](const char* name, const Evaluation& result) {
+    // Late and early places of an answer differ in their job, and not in how much context they have.
+    const bool shows_in_context = result.in_context_score && !result.whole_accuracy;
     std::vector<Cell> row = {name,
                              {result.targets > 0 ? fmt::format("{:.4f}", result.loss) : "-", Style::bold},
                              result.answers > 0 ? fmt::format("{:.4f}", result.accuracy) : "-",
-                             result.in_context_score ? signed_decimal(*result.in_context_score) : "",
+                             result.whole_accuracy ? fmt::format("{:.4f}", *result.whole_accuracy) : "",
+                             shows_in_context ? signed_decimal(*result.in_context_score) : "",
                              std::to_string(result.targets)};
     for (const auto& [key, value] : result.values) row.emplace_back(fmt::format("{:.4g}", value));
     table.add(std::move(row));
@@ -297,9 +315,9 @@ std::string to_text(const Analysis& analysis, const DisplayOptions& options) {
     text = heading("Ablated", fmt::format("{} ({})", to_string(analysis.ablated), kind_of_ablation(analysis)),
                    options);
   }
-  for (const auto section : {heads_section, syntax_section, training_section, circuit_section, loss_section,
-                             effects_section, importance_section, composition_section, attribution_section,
-                             lens_section, patching_section, skipped_section}) {
+  for (const auto section : {heads_section, rules_section, syntax_section, training_section, circuit_section,
+                             loss_section, effects_section, importance_section, composition_section,
+                             attribution_section, lens_section, patching_section, skipped_section}) {
     const std::string part = section(analysis, options);
     if (!part.empty()) text += (text.empty() ? "" : "\n") + part;
   }

@@ -2,6 +2,8 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/tape.h>
 #include <headlight/data/text.h>
+#include <headlight/report/detail/input_table.h>
+#include <headlight/report/detail/label_text.h>
 #include <headlight/report/detail/text_marks.h>
 
 #include <fmt/format.h>
@@ -25,15 +27,26 @@ std::string interval(const Score& score) {
   return score.value ? fmt::format("{}-{}", decimal(score.low), decimal(score.high)) : "-";
 }
 
+std::string rise_text(const HeadScores& head) {
+  return head.rise ? fmt::format("{}-{}", head.rise->begin, head.rise->end) : "";
+}
+
 std::string notes(const HeadScores& head, const Score& score) {
   constexpr double least_copying = 0.2;  // random weights stay well below it
   std::vector<std::string> parts;
   if (head.label == "mixed") parts.emplace_back("mixed");
+  if (score.offset) parts.push_back(fmt::format("{} back", *score.offset));
   if (score.role == "induction" && head.copying) {
     parts.push_back(fmt::format("{} ({})", *head.copying >= least_copying ? "copies" : "DOES NOT COPY",
                                 decimal(head.copying)));
   }
-  if (head.sinks_only_when_idle()) {
+  const auto does_more = [&](const HeadScores& other) {
+    return score.role == "sink" && other.label != "sink" && !is_background(other.label);
+  };
+  if (const auto other = std::ranges::find_if(head.other_inputs, does_more);
+      other != head.other_inputs.end()) {
+    parts.push_back(printable(detail::label_text(*other) + " on " + detail::input_of(*other)));
+  } else if (head.sinks_only_when_idle()) {
     parts.push_back(fmt::format("sink when idle ({})", decimal(head.idle_sink)));
   } else if (score.role == "sink" && head.idle_sink && head.busy_sink) {
     parts.emplace_back(std::min(*head.idle_sink, *head.busy_sink) >= score.applied_rule().threshold
@@ -46,34 +59,52 @@ std::string notes(const HeadScores& head, const Score& score) {
   return text;
 }
 
-std::vector<std::string> chance_levels(const HeadScores& head) {
+// A head's syntactic score is on its own relation, and so stands against its own baseline.
+bool has_own_baseline(const Score& score) { return score.applied_rule().per_probe; }
+
+// Every head has a best offset, which is worth a column only if one of them has the label.
+std::vector<Score> score_columns(const std::vector<HeadScores>& heads) {
+  std::vector<Score> columns = heads.front().scores;
+  if (heads_with_role(heads, "fixed_offset").empty())
+    std::erase_if(columns, [](const Score& score) { return score.role == "fixed_offset"; });
+  return columns;
+}
+
+std::vector<std::string> chance_levels(const HeadScores& head, const std::vector<Score>& columns) {
   std::vector<std::string> levels;
-  levels.reserve(head.scores.size());
-  // Such a role is scored on each head's own relation, and so against its own baseline.
-  for (const Score& score : head.scores)
-    levels.push_back(score.applied_rule().per_probe ? "-" : decimal(score.chance));
+  for (const Score& column : columns) {
+    const Score* score = head.find(column.role);
+    const bool is_shared = score != nullptr && !has_own_baseline(column) && column.role != "fixed_offset";
+    levels.push_back(is_shared ? decimal(score->chance) : "-");
+    if (has_own_baseline(column)) levels.emplace_back();
+  }
   return levels;
 }
 
 std::string score_table(const std::vector<HeadScores>& heads, const DisplayOptions& options) {
+  const std::vector<Score> columns = score_columns(heads);
   std::vector<std::string> headings = {"head", "label"};
-  for (const Score& score : heads.front().scores) headings.push_back(">" + printable(score.role));
+  for (const Score& column : columns) {
+    headings.push_back(">" + printable(column.role));
+    if (has_own_baseline(column)) headings.emplace_back(">baseline");
+  }
   Table table(headings);
   for (std::size_t i = 0; i < heads.size(); ++i) {
     const HeadScores& head = heads[i];
-    std::vector<Cell> row = {to_string(head.head), label_cell(head.label)};
-    for (const Score& column : heads.front().scores) {
+    std::vector<Cell> row = {to_string(head.head), label_cell(detail::label_text(head))};
+    for (const Score& column : columns) {
       const Score* score = head.find(column.role);
       const bool marked = head.has_role(column.role) && !is_background(column.role);
       row.emplace_back(decimal(score != nullptr ? score->value : std::nullopt),
                        marked ? Style::accent : Style::plain);
+      if (has_own_baseline(column))
+        row.emplace_back(decimal(score != nullptr ? score->chance : std::nullopt), Style::faint);
     }
     table.add(row);
 
     // Layers that see other keys, as with a window, have other chance levels.
-    std::vector<std::string> levels = chance_levels(head);
-    if (i + 1 < heads.size() && chance_levels(heads[i + 1]) == levels) continue;
-    levels.resize(heads.front().scores.size());
+    const std::vector<std::string> levels = chance_levels(head, columns);
+    if (i + 1 < heads.size() && chance_levels(heads[i + 1], columns) == levels) continue;
     std::vector<Cell> chances = {"", {"chance", Style::faint}};
     for (const std::string& level : levels) chances.emplace_back(level, Style::faint);
     table.add(chances);
@@ -91,7 +122,7 @@ std::string evidence_table(const std::vector<HeadScores>& heads, Index most_per_
   }
   roles.emplace_back("sink");
 
-  Table table({"role", "head", ">score", ">95% interval", ">chance", ">since step", "notes"});
+  Table table({"role", "head", ">score", ">95% interval", ">chance", ">rose in steps", "notes"});
   bool any = false;
   for (const std::string& role : roles) {
     std::vector<const HeadScores*> holders;
@@ -108,7 +139,7 @@ std::string evidence_table(const std::vector<HeadScores>& heads, Index most_per_
                  {decimal(score.value), Style::bold},
                  interval(score),
                  decimal(score.chance),
-                 head.emerged ? std::to_string(*head.emerged) : "",
+                 rise_text(head),
                  notes(head, score)});
       any = true;
     }
@@ -123,6 +154,15 @@ std::string label_counts(const std::vector<HeadScores>& heads) {
   for (const auto& [label, count] : counts) text += fmt::format(" {} {},", count, label);
   text.back() = '.';
   return text;
+}
+
+// What the labels leave unsaid: high scores that earned none, and other labels on other inputs.
+std::string caveats(const std::vector<HeadScores>& heads, const DisplayOptions& options) {
+  std::string text;
+  for (const std::string& sentence : detail::doubt_sentences(heads))
+    text += detail::wrapped(printable(sentence), options);
+  const std::string inputs = detail::input_table(heads, options);
+  return (text.empty() ? "" : "\n" + text) + (inputs.empty() ? "" : "\n" + inputs);
 }
 
 // Attention summed over a block of keys, and averaged over a block of queries.
@@ -152,20 +192,21 @@ std::string head_table(const std::vector<HeadScores>& heads, const DisplayOption
   if (heads.empty()) return "  No layer has a hook_pattern, so there are no heads to score.\n";
   if (options.rows == 0 || std::ssize(heads) <= options.rows) {
     const std::string evidence = evidence_table(heads, std::ssize(heads), options);
-    return score_table(heads, options) + (evidence.empty() ? "" : "\n" + evidence);
+    return score_table(heads, options) + (evidence.empty() ? "" : "\n" + evidence) + caveats(heads, options);
   }
   const Index per_role = std::max<Index>(options.rows / 4, 1);
   return evidence_table(heads, per_role, options) + "\n" +
          detail::wrapped(
              fmt::format("{} The strongest {} of each role are shown.", label_counts(heads), per_role),
-             options);
+             options) +
+         caveats(heads, options);
 }
 
 std::string head_details(const HeadScores& head, const DisplayOptions& options) {
   Table table({"score", ">value", ">95% interval", ">chance", "probe"});
   for (const Score& score : head.scores) {
     const Style style = head.has_role(score.role) ? Style::accent : Style::plain;
-    table.add({{printable(score.role), style},
+    table.add({{printable(detail::role_text(score)), style},
                {decimal(score.value), style},
                interval(score),
                decimal(score.chance),
@@ -175,10 +216,11 @@ std::string head_details(const HeadScores& head, const DisplayOptions& options) 
   table.add({"busy sink", decimal(head.busy_sink), "", "", "the queries whose token has come before"});
   if (head.copying) table.add({"copying", decimal(head.copying), "", "", "the weights"});
 
-  std::string summary = printable(head.label);
-  if (head.emerged) summary += fmt::format(" since step {}", *head.emerged);
+  std::string summary = printable(detail::label_text(head));
+  if (head.rise) summary += ", which rose in steps " + rise_text(head);
   if (head.sinks_only_when_idle()) summary += ", a sink when idle";
-  return detail::heading("Head " + to_string(head.head), summary, options) + table.text(options);
+  return detail::heading("Head " + to_string(head.head), summary, options) + table.text(options) +
+         caveats({head}, options);
 }
 
 std::string heat_map(const Tensor& pattern, const std::vector<Token>& tokens, const DisplayOptions& options) {

@@ -1,9 +1,13 @@
 #include <headlight/data/detail/json.h>
+#include <headlight/data/text.h>
+#include <headlight/report/detail/label_text.h>
+#include <headlight/report/detail/rule_json.h>
 #include <headlight/report/json.h>
 
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -35,11 +39,17 @@ Json names(const std::vector<Head>& heads) {
 
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
+// In the order of Score::Doubt.
+constexpr std::array<std::string_view, 6> doubt_names = {
+    "none", "short_rows", "same_keys", "some_periods", "signed_weights", "sharp_at_targets"};
+
 Json logged_head(const HeadScores& head) {
   Json scores = Json::object();
   Json chance = Json::object();
   Json rules;
+  Json doubts;
   for (const Score& score : head.scores) {
+    if (score.doubt != Score::Doubt::none) doubts[score.role] = doubt_names.at(static_cast<int>(score.doubt));
     scores[score.role] = number(score.value);
     chance[score.role] = number(score.chance);
     if (const Role::Rule rule = score.applied_rule(); rule != Score{score.role}.applied_rule()) {
@@ -56,6 +66,17 @@ Json logged_head(const HeadScores& head) {
             {"chance", chance}};
   if (const Score* syntactic = head.find("syntactic")) json["relation"] = syntactic->probe;
   if (!rules.empty()) json["rules"] = rules;
+  if (const Score* fixed = head.find("fixed_offset"))
+    json["offset"] = fixed->offset ? Json(*fixed->offset) : Json();
+  if (!doubts.empty()) json["doubts"] = doubts;
+  return json;
+}
+
+Json on_other_input(const HeadScores& head) {
+  Json json = {{"probe", detail::input_of(head)}};
+  json.update(logged_head(head));
+  for (const char* known : {"layer", "head", "rules"}) json.erase(known);
+  json["roles"] = head.roles();
   return json;
 }
 
@@ -71,6 +92,7 @@ Json full_head(const HeadScores& head, const Analysis& analysis) {
   for (const Score& score : head.scores) {
     json["interval"][score.role] = score.value ? numbers(std::array{score.low, score.high}) : Json();
     json["probe"][score.role] = score.probe;
+    if (score.weakest) json["weakest"][score.role] = number(score.weakest);
   }
   json["roles"] = head.roles();
   json["idle_sink"] = number(head.idle_sink);
@@ -78,11 +100,15 @@ Json full_head(const HeadScores& head, const Analysis& analysis) {
   json["sink_when_idle"] = head.sinks_only_when_idle();
   json["copying"] = number(head.copying);
   json["emerged"] = head.emerged ? Json(*head.emerged) : Json();
+  json["rise"] = head.rise ? Json{{"begin", head.rise->begin}, {"end", head.rise->end}} : Json();
+  json["other_inputs"] = list(head.other_inputs, on_other_input);
   if (const auto* effect = entry_of(analysis.effects, head.head)) {
     json["ablated"] = {{"loss", number(effect->loss)}, {"accuracy", number(effect->accuracy)}};
   }
   if (const auto* importance = entry_of(analysis.importance, head.head))
     json["importance"] = number(importance->value);
+  if (const HeadRule* rule = analysis.rules ? analysis.rules->find(head.head) : nullptr)
+    json["rule"] = detail::rule_json(*rule);
   return json;
 }
 
@@ -93,6 +119,7 @@ Json as_json(const Evaluation& evaluation) {
                {"answers", evaluation.answers},
                {"in_context_score", number(evaluation.in_context_score)},
                {"loss_by_position", numbers(evaluation.loss_by_position)}};
+  json["whole_accuracy"] = evaluation.whole_accuracy ? Json(*evaluation.whole_accuracy) : Json();
   for (const auto& [name, value] : evaluation.values) json["values"][name] = value;
   return json;
 }
@@ -105,7 +132,9 @@ Json as_json(const RelationScore& relation) {
           {"baseline", number(relation.baseline)},
           {"best_head", to_string(relation.heads[relation.best()])},
           {"best_accuracy", number(relation.accuracy[relation.best()])},
-          {"accuracy", numbers(relation.accuracy)}};
+          {"accuracy", numbers(relation.accuracy)},
+          {"scored_pairs", relation.scored_pairs > 0 ? relation.scored_pairs : relation.pairs},
+          {"syntactic", relation.score(relation.best()).qualifies()}};
 }
 
 Json as_json(const Circuit& circuit) {
@@ -198,6 +227,13 @@ Role::Rule read_rule(const nlohmann::json& json) {
           .per_probe = json.at("per_probe").get<bool>()};
 }
 
+Score::Doubt read_doubt(const std::string& name) {
+  const auto* const found = std::ranges::find(doubt_names, name);
+  if (found == doubt_names.end())
+    throw InputError("a head's \"doubts\" hold an unknown one, " + excerpt(name));
+  return static_cast<Score::Doubt>(found - doubt_names.begin());
+}
+
 HeadScores read_head(const nlohmann::json& json) {
   HeadScores head{{read_index(json, "layer"), read_index(json, "head")}, json.at("label").get<std::string>()};
   const nlohmann::json& scores = json.at("scores");
@@ -208,11 +244,16 @@ HeadScores read_head(const nlohmann::json& json) {
     if (score.role == "syntactic") score.probe = json.value("relation", "");
     if (json.contains("rules") && json.at("rules").contains(score.role))
       score.rule = read_rule(json.at("rules").at(score.role));
+    if (score.role == "fixed_offset" && read_number(json, "offset"))
+      score.offset = read_index(json, "offset");
+    if (json.contains("doubts") && json.at("doubts").contains(score.role))
+      score.doubt = read_doubt(json.at("doubts").at(score.role).get<std::string>());
     if (score.value) score.low = score.high = *score.value;  // the log has no intervals
     head.scores.push_back(std::move(score));
   }
   // The parser sorts keys by name, so put the standard scores back in their order.
-  static constexpr std::array order = {"shift", "current", "sink", "uniform", "duplicate", "induction"};
+  static constexpr std::array order = {"shift",     "current",   "sink",        "uniform",
+                                       "duplicate", "induction", "fixed_offset"};
   const auto rank = [](const Score& score) { return std::find(order.begin(), order.end(), score.role); };
   std::stable_sort(head.scores.begin(), head.scores.end(),
                    [&](auto& a, auto& b) { return rank(a) < rank(b); });
@@ -242,7 +283,8 @@ std::string to_json(const Analysis& analysis) {
   add("unablated", analysis.unablated);
   add("evaluation", analysis.evaluation);
   if (const auto& change = analysis.phase_change) {
-    json["phase_change"] = {{"begin", change->begin}, {"step", change->step}, {"end", change->end}};
+    json["phase_change"] = {
+        {"begin", change->begin}, {"step", change->step}, {"end", change->end}, {"measure", change->measure}};
   }
   if (analysis.in_context_score) json["in_context_score"] = number(analysis.in_context_score);
   add_list("relations", analysis.relations);
@@ -251,6 +293,7 @@ std::string to_json(const Analysis& analysis) {
   add_list("attribution", analysis.attribution);
   add_list("lens", analysis.lens);
   add("patching", analysis.patching);
+  if (analysis.rules) json["rules"] = detail::rules_json(*analysis.rules);
   json["skipped"] = analysis.skipped;
   return dump(json);
 }

@@ -18,11 +18,6 @@ constexpr std::size_t max_bytes = 3 << 20;  // of all the snapshots together
 constexpr Index max_example_length = 256;
 constexpr std::int64_t file_version = 1;
 
-// The square root spends the byte's precision on small weights, which are most of them. NaN becomes 0.
-std::uint8_t level_of(float weight) {
-  return weight > 0 ? static_cast<std::uint8_t>(std::lround(255 * std::sqrt(std::min(weight, 1.0F)))) : 0;
-}
-
 // The sum of the squared differences, times the steps over which they arose.
 double stretch_between(const PatternHistory::Snapshot& a, const PatternHistory::Snapshot& b) {
   std::int64_t sum = 1;
@@ -62,7 +57,7 @@ void PatternHistory::record(Index step, const ModelView& model) {
     const Shape square{std::ssize(tokens_), std::ssize(tokens_)};
     if (model.sites()[found.head.layer].cross || found.pattern.shape() != square) continue;
     heads.push_back(found.head);
-    for (const float weight : found.pattern.to_vector()) snapshot.levels.push_back(level_of(weight));
+    for (const float weight : found.pattern.to_vector()) snapshot.levels.push_back(detail::level_of(weight));
   }
   if (heads != heads_) snapshots_.clear();
   heads_ = std::move(heads);

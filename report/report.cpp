@@ -1,7 +1,9 @@
 // Gathers what web/report.js shows. The JSON's types are in web/types.js.
+#include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
 #include <headlight/report/detail/curves.h>
 #include <headlight/report/detail/finding.h>
+#include <headlight/report/detail/rule_lead.h>
 #include <headlight/report/detail/samples.h>
 #include <headlight/report/json.h>
 
@@ -124,6 +126,29 @@ json sample_json(const PatternHistory& sample, const ReportOptions& options) {
   return {{"name", printable(sample.name())}, {"tokens", tokens}, {"heads", heads}, {"frames", frames}};
 }
 
+json gallery_json(const detail::RuleGallery& gallery, const ReportOptions& options) {
+  const auto texts = [&](const std::vector<Token>& tokens) {
+    json list = json::array();
+    for (const Token token : tokens)
+      list.push_back(token == ignored_target ? json() : json(token_text(token, options)));
+    return list;
+  };
+  json rows = json::array();
+  for (const detail::GalleryRow& row : gallery.rows) {
+    rows.push_back({{"tokens", texts(row.tokens)},
+                    {"answers", texts(row.answers)},
+                    {"predicted", texts(row.predicted)},
+                    {"predicted_by_rules", texts(row.predicted_by_rules)},
+                    {"wrong", row.is_wrong()},
+                    {"wrong_by_rules", row.is_wrong_by_rules()},
+                    {"length", row.length},
+                    {"levels", detail::to_base64(row.levels)}});
+  }
+  json heads = json::array();
+  for (const Head head : gallery.heads) heads.push_back(to_string(head));
+  return {{"heads", heads}, {"rows", rows}, {"held_out", gallery.held_out}, {"wrong", gallery.wrong}};
+}
+
 // "4", or "2, 4, 3" if the layers differ.
 std::string head_counts(const ModelView& model) {
   std::vector<Index> counts;
@@ -182,6 +207,8 @@ void write_report(const std::filesystem::path& file, const ModelView& model, con
     samples.push_back(sample_json(sample, options));
   }
   const auto roles = scored_roles(analysis.heads);
+  const detail::RuleGallery gallery = detail::rule_gallery(model, analysis, options.questions);
+  const std::optional<detail::Finding> by_rules = detail::rule_finding(analysis, gallery, options);
   const json data{
       {"analysis", json::parse(to_json(analysis))},
       {"roles", roles},
@@ -190,10 +217,13 @@ void write_report(const std::filesystem::path& file, const ModelView& model, con
       {"causal", std::ranges::all_of(model.sites(), [](auto& site) { return site.causal || site.cross; })},
       {"history", history_json(analysis, options.history, roles)},
       {"samples", samples},
+      {"gallery", gallery_json(gallery, options)},
+      {"rules_lead", by_rules.has_value()},
       {"settings", settings_json(model, options.settings)}};
-  detail::write_page(file, detail::report_page, options.title.empty() ? "A model" : options.title,
-                     detail::describe_model(analysis, options),
-                     data.dump(-1, ' ', false, json::error_handler_t::replace));
+  detail::write_page(
+      file, detail::report_page, options.title.empty() ? "A model" : options.title,
+      detail::with_run_state(by_rules.value_or(detail::describe_model(analysis, options)), options),
+      data.dump(-1, ' ', false, json::error_handler_t::replace));
 }
 
 }  // namespace headlight

@@ -40,6 +40,10 @@ struct ReportOptions {
   ProbeOptions probes;                   // for the repeated random tokens that patterns are shown on
   std::vector<Token> tokens;             // a sequence of your own to show them on as well
   std::vector<NamedText> settings;       // listed at the end, after the model's shape
+  std::string caveat;                    // a sentence that ends the summary
+
+  // Rows of questions to count the model's mistakes on, and to show; by default those that tested the rules.
+  std::vector<Batch> questions;
 };
 
 // The page shows the parts that the analysis has. The file appears whole or not at all.

@@ -1,10 +1,14 @@
 #include <headlight/train/analysis_options.h>
 
 #include <headlight/autograd/host.h>
+#include <headlight/inspect/detail/budget.h>
+#include <headlight/inspect/detail/rule_rows.h>
 #include <headlight/inspect/detail/task_probe.h>
 #include <headlight/models/detail/run_folder.h>
 #include <headlight/train/log.h>
 #include <headlight/train/task.h>
+
+#include <algorithm>
 
 namespace headlight {
 namespace {
@@ -31,28 +35,42 @@ std::optional<Task> task_if_any(const LoadedModel& model, const std::optional<Ta
   }
 }
 
+Index sample_tokens(const ModelView& model, const Task& task, Index usual) {
+  constexpr double passes = 32;  // about what the rules of a small model take
+  const Index context = task.info().context;
+  const Index targets = detail::targets_in(validation_probe(task, usual).batches);
+  if (targets == 0 || targets >= detail::enough_targets) return usual;
+  const double needed = static_cast<double>(std::max(usual, context) * detail::enough_targets) / targets;
+  const double affordable = detail::unasked_budget / passes / detail::pass_cost(model, context);
+  return std::max(usual, static_cast<Index>(std::min(needed, affordable)));
+}
+
 AnalysisOptions analysis_options(const ModelView& model, const std::optional<Task>& task,
-                                 AnalysisOptions chosen, Index sample) {
+                                 AnalysisOptions chosen, std::optional<Index> sample) {
   if (!task) return chosen;
   chosen.probes.bos = task->info().bos;
-  if (chosen.validation.empty()) chosen.validation = validation_probe(*task, sample).batches;
+  if (!chosen.rules.tokenizer) chosen.rules.tokenizer = task->info().tokenizer;
+  const auto sampled = [&](Index usual) {
+    return validation_probe(*task, sample ? *sample : sample_tokens(model, *task, usual));
+  };
+  if (chosen.validation.empty()) chosen.validation = sampled(usual_sample).batches;
+  chosen.standard_probe_suits &= !chosen.probes.periods.empty() || detail::fits_standard_probe(model, *task);
   if (!chosen.input.batches.empty()) return chosen;
   if (chosen.parsed.empty()) chosen.parsed = task->info().parses;
-  if (!chosen.probes.periods.empty() || detail::fits_standard_probe(model, *task)) return chosen;
+  if (chosen.standard_probe_suits) return chosen;
 
-  chosen.input = detail::scoring_probe(model, *task);
+  chosen.input = sampled(detail::scoring_tokens);
   if (!chosen.parts) {
     chosen.parts = AnalysisParts{};
     chosen.parts_if_cheap = default_parts(model);
   }
-  chosen.parts_if_cheap.circuit =
-      false;  // it is traced on the standard probe, and would contradict the labels
   return chosen;
 }
 
 AnalysisOptions analysis_options(const LoadedModel& model, const std::optional<Task>& task,
-                                 AnalysisOptions chosen, Index sample) {
+                                 AnalysisOptions chosen, std::optional<Index> sample) {
   if (!chosen.probes.bos) chosen.probes.bos = model.bos;
+  if (!chosen.rules.tokenizer) chosen.rules.tokenizer = model.tokenizer;
   if (chosen.history.empty() && chosen.ablate.empty()) chosen.history = logged_probes(model.run_folder);
   std::erase_if(chosen.history, [&](const ProbeRecord& record) { return record.step > model.step; });
   return analysis_options(ModelView(model.module(), model.config()), task, std::move(chosen), sample);

@@ -28,6 +28,8 @@ struct HeadLogOptions {
   // More values for a probe's line, from its validation rows. Without targets, "val_objective" is also the
   // val_loss.
   std::function<std::map<std::string, double>(const std::vector<Batch>& rows, Index step)> measure;
+
+  std::vector<KeyCondition> conditions;  // for the heads' rules in the report
 };
 
 // Watching changes no bit of the training. Under mpirun, only rank 0 prints, writes files and makes a report.

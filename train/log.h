@@ -20,6 +20,9 @@ struct LogLine {
   std::vector<HeadScores> heads;
 
   std::map<std::string, double> values;  // extra loss terms and logged values, and at probe steps the metrics
+
+  std::optional<double>
+      val_whole_accuracy;  // at probe steps, if rows have answers: Evaluation::whole_accuracy
 };
 
 std::string to_json(const LogLine& line);

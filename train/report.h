@@ -11,6 +11,7 @@ struct ModelReportOptions {
   std::vector<ParsedSequence> parsed;  // to score syntactic heads on, in place of the task's own
   std::optional<Task> task{};          // a program's own, in place of the one that the run names
   std::vector<Role> roles{};
+  std::vector<KeyCondition> conditions{};  // for the heads' rules
 };
 
 // Analyses any model and writes its report, with its run's history and validation data where those can still

@@ -21,6 +21,8 @@ struct RunOptions {
 
   // Logged at each probe, as their means over the validation rows. They run in evaluation mode, with no tape.
   std::map<std::string, BatchFunction<double>> metrics;
+
+  std::vector<KeyCondition> conditions;  // for the heads' rules, beside the built-in ones
 };
 
 // Under mpirun, only rank 0's has more than the first two members.

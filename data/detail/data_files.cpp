@@ -41,7 +41,7 @@ bool is_written_by_a_run(const fs::path& path) {
   const std::string name = path.filename();
   const fs::path folder = path.parent_path();
   return (is_one_of(name, {"config.json", "log.jsonl", "checkpoints", "model.h5", "patterns.h5",
-                           "report.html", "tensorboard"}) &&
+                           "kept_rows.h5", "report.html", "tensorboard"}) &&
           holds_run_settings(folder / "config.json")) ||
          (is_one_of(name, {"sweep.json", "results.csv", "report.html"}) &&
           holds_run_settings(folder / "sweep.json")) ||

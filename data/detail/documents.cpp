@@ -23,10 +23,7 @@ Documents read_sentences(const std::filesystem::path& path, const std::string& e
 Documents read_column(std::string_view contents, const std::string& source, const std::string& column,
                       char usual_separator) {
   CsvTable table = read_table(contents, source, {column}, usual_separator);
-  Documents documents{.how = fmt::format("a table (column {}", excerpt(table.names[0]))};
-  if (table.separator != no_separator) documents.how += ", separator " + excerpt({&table.separator, 1});
-  if (table.header_line > 1) documents.how += fmt::format(", header on line {}", table.header_line);
-  documents.how += ')';
+  Documents documents{.how = describe_table(table)};
   for (CsvRow& row : table.rows) documents.add(std::move(row.cells[0]), row.line);
   if (table.first_short_line != 0) {
     documents.warnings.push_back(

@@ -115,8 +115,8 @@ std::optional<TableHeader> find_header(const TableText& table, const Cells& colu
 }
 
 // For a message: the first full row, by the separator that gives the most rows of one width.
-Cells likely_header(const TableText& table) {
-  Cells header;
+CsvRow likely_header(const TableText& table) {
+  CsvRow header;
   std::ptrdiff_t best_score = -1;
   for (const char separator : table.separators) {
     const std::vector<CsvRow> rows = table.sample({separator});
@@ -128,7 +128,7 @@ Cells likely_header(const TableText& table) {
           cells == 2 && 2 * alike >= std::ssize(rows) ? 1 + alike : std::min<std::ptrdiff_t>(cells, 1);
       if (score <= best_score) continue;
       best_score = score;
-      header = row.cells;
+      header = row;
     }
   }
   return header;
@@ -139,10 +139,10 @@ class TableReader {
   TableReader(std::string_view text, const std::string& source, char usual_separator)
       : text_(text, usual_separator), source_(source) {}
 
-  CsvTable read(const Cells& columns) {
+  CsvTable read(const Cells& columns, const ColumnRefusal& refuse) {
     if (trimmed(text_.text).empty()) return {.names = columns};
     const std::optional<TableHeader> header = find_header(text_, columns);
-    if (!header) refuse_missing(columns);
+    if (!header) refuse_missing(columns, refuse);
     for (const std::string& name : columns) {
       const std::vector<std::size_t> found = find_column(header->row.cells, name);
       if (found.size() > 1)
@@ -184,8 +184,9 @@ class TableReader {
     }
   }
 
-  [[noreturn]] void refuse_missing(const Cells& columns) const {
-    Cells header = likely_header(text_);
+  [[noreturn]] void refuse_missing(const Cells& columns, const ColumnRefusal& refuse) const {
+    CsvRow likely = likely_header(text_);
+    Cells& header = likely.cells;
     if (filled(header) == 0) {
       CsvRows rows(text_.text, text_.first_line, {text_.separators[0]});
       while (rows.next()) continue;
@@ -196,13 +197,14 @@ class TableReader {
     });
     header.resize(std::min<std::size_t>(header.size(), 50));
     for (std::string& name : header) name = excerpt(trimmed(name), 40);
+    const std::size_t index = missing != columns.end() ? missing - columns.begin() : 0;
+    if (refuse) refuse(index, fmt::format("{}", fmt::join(header, ", ")), likely.line);
     throw InputError(
         fmt::format(
             "{} has no column {}; its columns are {}. Name one with {}. A table needs a header, and commas, "
             "semicolons or tabs between its cells. To read it as plain text, name it .txt; if it isn't data, "
             "move it away",
-            source_, excerpt(missing != columns.end() ? *missing : columns[0]), fmt::join(header, ", "),
-            spelled("field")),
+            source_, excerpt(columns[index]), fmt::join(header, ", "), spelled("field")),
         "field");
   }
 
@@ -238,8 +240,18 @@ class TableReader {
 }  // namespace
 
 CsvTable read_table(std::string_view text, const std::string& source, const std::vector<std::string>& columns,
-                    char usual_separator) {
-  return TableReader(text, source, usual_separator).read(columns);
+                    char usual_separator, const ColumnRefusal& refuse) {
+  return TableReader(text, source, usual_separator).read(columns, refuse);
+}
+
+std::string describe_table(const CsvTable& table) {
+  Cells names;
+  for (const std::string& name : table.names) names.push_back(excerpt(name));
+  std::string how =
+      fmt::format("a table (column{} {}", names.size() > 1 ? "s" : "", fmt::join(names, " and "));
+  if (table.separator != no_separator) how += ", separator " + excerpt({&table.separator, 1});
+  if (table.header_line > 1) how += fmt::format(", header on line {}", table.header_line);
+  return how + ')';
 }
 
 bool has_columns(std::string_view text, const std::vector<std::string>& columns) {

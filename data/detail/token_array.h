@@ -12,6 +12,7 @@ struct TokenArray {
   std::function<void(Index first, std::span<Token> tokens)> read;
   std::string how;  // it was read: "uint16 tokens"
   std::vector<std::string> warnings;
+  std::vector<Index> shape;  // of a .npy or HDF5 array
 };
 
 std::string lowercase_extension(const std::filesystem::path& path);

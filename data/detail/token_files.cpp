@@ -240,7 +240,9 @@ TokenArray open_hdf5(const std::filesystem::path& path, const std::shared_ptr<co
   };
   TokenArray array{shown(path), file.shape(dataset).count(), read,
                    fmt::format("tokens (dataset {})", excerpt(dataset))};
-  warn_of_rows(array, file.shape(dataset));
+  const Shape shape = file.shape(dataset);
+  array.shape.assign(shape.begin(), shape.end());
+  warn_of_rows(array, shape);
   std::erase(names, dataset.substr(0, dataset.find('/')));
   if (!names.empty()) {
     array.warnings.push_back(
@@ -283,6 +285,7 @@ TokenArray open_token_file(const std::filesystem::path& path, const FileOptions&
   TokenArray array{file->name(), static_cast<Index>(layout.count),
                    [=](Index first, std::span<Token> tokens) { read(*file, layout, first, tokens); },
                    fmt::format("{}int{} tokens", layout.is_signed ? "" : "u", 8 * layout.width)};
+  array.shape.assign(layout.shape.begin(), layout.shape.end());
   warn_of_rows(array, layout.shape);
   if (!options.field.empty())
     array.warnings.push_back(spelled("field") + " is not used, because the file is one array");

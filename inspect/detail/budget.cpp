@@ -27,13 +27,6 @@ ModelCost stock_cost(TransformerConfig config, Index length) {
   return stock_model_cost(config);
 }
 
-double batches_cost(const ModelView& model, const std::vector<Batch>& batches) {
-  double cost = 0;
-  for (const Batch& batch : batches)
-    cost += static_cast<double>(batch.tokens.count()) * pass_cost(model, batch.tokens.size(-1));
-  return cost;
-}
-
 double head_count(const ModelView& model) { return static_cast<double>(all_heads(model).size()); }
 
 }  // namespace
@@ -51,6 +44,13 @@ double pass_cost(const ModelView& model, Index length) {
   return cost.forward_flops_per_token + 2 * static_cast<double>(std::max<Index>(unaccounted, 0)) +
          cost_per_activation_byte * cost.activation_bytes_per_token +
          head_count(model) * (cost_per_query + cost_per_key * static_cast<double>(length));
+}
+
+double batches_cost(const ModelView& model, const std::vector<Batch>& batches) {
+  double cost = 0;
+  for (const Batch& batch : batches)
+    cost += static_cast<double>(batch.tokens.count()) * pass_cost(model, batch.tokens.size(-1));
+  return cost;
 }
 
 double effects_cost(const ModelView& model, const std::vector<Batch>& batches) {

@@ -13,6 +13,7 @@ bool is_large(const ModelView& model);
 bool is_large(const TransformerConfig& config);
 
 double pass_cost(const ModelView& model, Index length);  // of each token, in rows of this length
+double batches_cost(const ModelView& model, const std::vector<Batch>& batches);  // of one pass
 double effects_cost(const ModelView& model, const std::vector<Batch>& batches);
 double circuit_cost(const ModelView& model, const std::vector<HeadScores>& heads, const Probe& probe);
 

@@ -117,4 +117,22 @@ void visit_target_logits(const ModelView& model, const Batch& batch, const Tenso
       model, batch.targets, 0, residual, [&](const Tensor& rows) { return read_out(model, rows); }, visit);
 }
 
+std::vector<Token> answers_of(const Batch& batch) {
+  const Tensor& answers = batch.answers.defined() ? batch.answers : batch.targets;
+  return answers.defined() ? answers.to_vector<Token>()
+                           : std::vector<Token>(batch.tokens.count(), ignored_target);
+}
+
+std::vector<Token> predicted_answers(const ModelView& model, const Batch& batch) {
+  std::vector<Token> predicted = answers_of(batch);
+  if (!batch.targets.defined() || count_targets(batch.targets) == 0) return predicted;
+  visit_target_logits(model, batch, [&](const TargetLogits& some) {
+    const auto likeliest = argmax(some.logits, -1).to_vector<Token>();
+    for (std::size_t i = 0; i < likeliest.size(); ++i) {
+      if (predicted[some.places[i]] != ignored_target) predicted[some.places[i]] = likeliest[i];
+    }
+  });
+  return predicted;
+}
+
 }  // namespace headlight::detail

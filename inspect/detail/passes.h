@@ -39,4 +39,8 @@ void visit_target_logits(const ModelView& model, const Batch& batch, const Logit
 void visit_target_logits(const ModelView& model, const Batch& batch, const Tensor& residual,
                          const LogitVisitor& visit);
 
+// Both are the flattened [batch * position], with ignored_target where accuracy counts nothing.
+std::vector<Token> answers_of(const Batch& batch);
+std::vector<Token> predicted_answers(const ModelView& model, const Batch& batch);
+
 }  // namespace headlight::detail

@@ -47,7 +47,7 @@ void watch_queries_and_keys(const MultiHeadAttention& attention, const Tensor& p
 
 Hook watch_pattern(const ModelView& model, Index layer, const Shape& tokens, Index step,
                    const LayerVisitor& visit) {
-  return observe_pattern(model, layer, [layer, tokens, step, visit](const Tensor& seen) {
+  return observe_weights(model, layer, [layer, tokens, step, visit](const Tensor& seen, const auto& weights) {
     if (seen.size(0) != tokens[0]) {
       throw InputError(
           fmt::format("layer {}'s pattern must have the batch's {} rows on its first axis, but it is {}",
@@ -59,7 +59,8 @@ Hook watch_pattern(const ModelView& model, Index layer, const Shape& tokens, Ind
       visit({.first_query = begin,
              .values = slice(seen, 2, begin, end),
              .ends_rows = end == queries,
-             .square = queries == tokens[1] && seen.size(3) == tokens[1]});
+             .square = queries == tokens[1] && seen.size(3) == tokens[1],
+             .weights = weights});
     }
   });
 }

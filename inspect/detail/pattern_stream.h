@@ -1,7 +1,7 @@
 // Attention patterns in pieces of bounded size, since whole ones grow with the square of the context.
 #pragma once
 
-#include <headlight/inspect/view.h>
+#include <headlight/inspect/detail/sites.h>
 
 namespace headlight::detail {
 
@@ -13,7 +13,8 @@ struct PatternPiece {
   Index first_query = 0;
   Tensor values;  // contiguous f32 [row, head, query, key]
   bool ends_rows = true;
-  bool square = true;  // the whole pattern has a query and a key for each token
+  bool square = true;            // the whole pattern has a query and a key for each token
+  std::vector<Weights> weights;  // of each head, before they were made shares; empty for a softmax
 };
 
 // Runs the batch and visits the pieces of each of `layers`, by its index there, in the order of their rows

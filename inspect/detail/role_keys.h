@@ -3,6 +3,7 @@
 #include <headlight/inspect/detail/standard_roles.h>
 #include <headlight/inspect/detail/tally.h>
 
+#include <bit>
 #include <compare>
 
 namespace headlight::detail {
@@ -33,21 +34,41 @@ struct PresentTokens {
   std::vector<Index> indices;    // of each position, in `tokens`; -1 for padding
 };
 
+std::vector<PresentTokens> present_rows(const Batch& batch);
+
 // The keys that a role counts for each query of one sequence. They are found once, for every head. A key
 // takes one bit, since a small vocabulary makes a large share of them count.
 class RoleKeys {
  public:
   RoleKeys(const Measure& measure, const PresentTokens& row, const Reach& reach, Tally& chance);
 
+  Index length() const { return std::ssize(queries_); }
+  double chance(Index position) const { return queries_[position].chance; }  // 0 if the query has no key
+  bool has_key(Index position, Index key) const;
+  void set_part(Index position, int part) { queries_[position].part = part; }
+
+  template <class Visit>
+  void visit_keys(Index position, Visit visit) const {
+    Index first_key = queries_[position].first_key;
+    for (std::uint64_t word : queries_[position].words) {
+      for (; word != 0; word &= word - 1) visit(first_key + std::countr_zero(word));
+      first_key += keys_per_word;
+    }
+  }
+
   // Adds the attention on those keys, from the pattern's row for the query at this position, and `sunk`,
   // which a learned sink took. A query that has none is left out.
   void tally(Index position, const float* attention, double sunk, Tally& tally) const;
 
  private:
+  static constexpr Index keys_per_word = 64;
+
   struct Query {
     Index first_key = 0;               // of words[0]
     std::vector<std::uint64_t> words;  // from the first that has a key to the last
     bool counts_sink = false;
+    int part = -1;  // see periods.h
+    double chance = 0;
   };
   std::vector<Query> queries_;
 };

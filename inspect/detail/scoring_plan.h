@@ -1,18 +1,24 @@
 #pragma once
 
+#include <headlight/inspect/detail/offsets.h>
 #include <headlight/inspect/detail/pattern_stream.h>
-#include <headlight/inspect/detail/role_keys.h>
+#include <headlight/inspect/detail/periods.h>
 
 namespace headlight::detail {
 
 // Everything about scoring that does not depend on the weights, for the layers of one reach.
 class ScoringPlan {
  public:
-  using LayerTallies = std::vector<std::vector<Tally>>;  // by head and measure
+  struct HeadTallies {
+    std::vector<Tally> measures;
+    std::vector<Tally> offsets;
+    Weights weights = Weights::shares;
+  };
+  using LayerTallies = std::vector<HeadTallies>;
 
   struct PreparedMeasure {
     std::size_t index = 0;       // among all the measures
-    std::vector<RoleKeys> rows;  // none for the entropy
+    std::vector<RoleKeys> rows;  // none for a measure without looks_at
   };
   struct PreparedBatch {
     Batch batch;
@@ -31,11 +37,18 @@ class ScoringPlan {
   void add_batches(const Probe& probe);
   void tally_entropy(const PreparedBatch& batch, const PatternPiece& piece, const std::vector<float>& sunk,
                      std::size_t index, LayerTallies& layer) const;
+  void tally_offsets(const PreparedBatch& batch, const PatternPiece& piece, LayerTallies& layer) const;
+  Score measured(std::size_t index, const HeadTallies& head) const;
+  Score::Doubt doubt_about(const Score& score, std::size_t index, const HeadTallies& head,
+                           const std::vector<Score>& earlier) const;
 
   Reach reach_;
   std::vector<Measure> measures_;
   std::vector<PreparedBatch> batches_;
   std::vector<Score> blank_scores_;  // each measure's name, chance level, probe and rule
+  std::vector<Periods> periods_;     // of each measure
+  OffsetPlan offsets_;
+  Index longest_row_ = 0;  // of the probe, without padding
 };
 
 Probe idle_probe(const Probe& probe);  // the probe up to its first repeat

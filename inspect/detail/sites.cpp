@@ -12,6 +12,11 @@ Shape z_order(const ModelView& model, const Point& z) {
   return {0, axes.position, axes.head, 1 + 2 + 3 - axes.position - axes.head};
 }
 
+Shape pattern_order(const ModelView& model, const Point& pattern) {
+  const HookAxes axes = model.module().hook_point(pattern.hook).axes();
+  return {0, axes.head, axes.position, axes.key};
+}
+
 // Puts the axes in `order`, and refuses a value that does not have the site's heads at `head_axis` of those.
 Editor reordering(const Point& point, Index heads, const Shape& order, int head_axis) {
   return [name = point.name(), heads, order, head_axis](const Tensor& value) {
@@ -24,17 +29,39 @@ Editor reordering(const Point& point, Index heads, const Shape& order, int head_
 }
 
 // Linear and sigmoid attention have weights of any size. Scores and heat maps need shares of a query's
-// attention.
-Tensor as_shares(const Tensor& pattern) {
-  const Tensor sizes = abs(pattern);
-  const Tensor totals = unsqueeze(sum(sizes, 3), 3);
-  return sizes / where(totals > 1.001, totals, 1.0);
+// attention, so each row is divided by this, [batch, head, query]. What a learned sink takes is left out.
+Tensor row_divisors(const Tensor& sizes, bool has_sink) {
+  constexpr double rounding = 0.001;
+  const Tensor totals = sum(sizes, 3);
+  const Tensor excess = has_sink ? totals - 1 : abs(totals - 1);
+  return where(excess > rounding, where(totals > 0, totals, 1.0), 1.0);
+}
+
+std::vector<Weights> weights_of(const Tensor& pattern, const Tensor& divisors) {
+  constexpr double least_negative = 0.01;  // of a head's absolute weight
+  const auto negative = sum(relu(-pattern), {0, 2, 3}).to_vector<double>();
+  const auto absolute = sum(abs(pattern), {0, 2, 3}).to_vector<double>();
+  const auto rescaled = sum(abs(divisors - 1), {0, 2}).to_vector<double>();
+  std::vector<Weights> weights(negative.size(), Weights::shares);
+  for (std::size_t head = 0; head < weights.size(); ++head) {
+    if (rescaled[head] > 0) weights[head] = Weights::unnormalized;
+    if (negative[head] > least_negative * absolute[head]) weights[head] = Weights::negative;
+  }
+  return weights;
 }
 
 Shape inverse_order(const Shape& order) {
   Shape inverse = order;
   for (int axis = 0; axis < order.rank(); ++axis) inverse[static_cast<int>(order[axis])] = axis;
   return inverse;
+}
+
+Hook edit_in_order(const ModelView& model, const Point& point, Index heads, const Shape& order, int head_axis,
+                   Editor editor) {
+  return model.edit(point, [standard = reordering(point, heads, order, head_axis),
+                            back = inverse_order(order), editor = std::move(editor)](const Tensor& value) {
+    return permute(editor(standard(value)), back);
+  });
 }
 
 Point z_of(const ModelView& model, Index layer) {
@@ -87,13 +114,25 @@ std::vector<Head> heads_with(const ModelView& model, Point AttentionSite::*part)
 }
 
 Hook observe_pattern(const ModelView& model, Index layer, Observer observer) {
-  const AttentionSite site = model.sites()[layer];
-  const HookAxes axes = model.module().hook_point(site.pattern.hook).axes();
-  const Editor standard = reordering(site.pattern, site.heads, {0, axes.head, axes.position, axes.key}, 1);
-  return model.observe(site.pattern, [standard, is_softmax = model.structure().stock_attention,
-                                      observer = std::move(observer)](const Tensor& value) {
-    observer(is_softmax ? standard(value) : as_shares(standard(value)));
+  return observe_weights(model, layer, [observer = std::move(observer)](const Tensor& shares, const auto&) {
+    observer(shares);
   });
+}
+
+Hook observe_weights(const ModelView& model, Index layer,
+                     std::function<void(const Tensor&, const std::vector<Weights>&)> observer) {
+  const AttentionSite site = model.sites()[layer];
+  const HookPoint& point = model.module().hook_point(site.pattern.hook);
+  const Editor standard = reordering(site.pattern, site.heads, pattern_order(model, site.pattern), 1);
+  return model.observe(site.pattern,
+                       [standard, &point, is_stock = model.structure().stock_attention, has_sink = site.sink,
+                        observer = std::move(observer)](const Tensor& value) {
+                         const Tensor pattern = standard(value);
+                         if (is_stock && !point.intercepted()) return observer(pattern, {});
+                         const Tensor divisors = row_divisors(abs(pattern), has_sink);
+                         const std::vector<Weights> weights = weights_of(pattern, divisors);
+                         observer(abs(pattern) / unsqueeze(divisors, 3), weights);
+                       });
 }
 
 Hook observe_z(const ModelView& model, Index layer, Observer observer) {
@@ -105,10 +144,13 @@ Hook observe_z(const ModelView& model, Index layer, Observer observer) {
 
 Hook edit_z(const ModelView& model, Index layer, Editor editor) {
   const Point z = z_of(model, layer);
-  const Shape order = z_order(model, z);
-  const Editor standard = reordering(z, model.sites()[layer].heads, order, 2);
-  return model.edit(z, [standard, back = inverse_order(order), editor = std::move(editor)](
-                           const Tensor& value) { return permute(editor(standard(value)), back); });
+  return edit_in_order(model, z, model.sites()[layer].heads, z_order(model, z), 2, std::move(editor));
+}
+
+Hook edit_pattern(const ModelView& model, Index layer, Editor editor) {
+  const AttentionSite& site = model.sites()[layer];
+  return edit_in_order(model, site.pattern, site.heads, pattern_order(model, site.pattern), 1,
+                       std::move(editor));
 }
 
 Tensor axis_mask(const Tensor& like, int axis, const std::vector<Index>& chosen) {

@@ -12,9 +12,18 @@ const AttentionSite& site_of(const ModelView& model, Head head);  // or an Input
 std::vector<Index> layers_with(const ModelView& model, Point AttentionSite::*part);
 std::vector<Head> heads_with(const ModelView& model, Point AttentionSite::*part);
 
-Hook observe_pattern(const ModelView& model, Index layer, Observer observer);  // [batch, head, query, key]
+// What a head's own pattern holds.
+enum class Weights { shares, unnormalized, negative };
+
+// These give each key's share of a query's absolute weight, as [batch, head, query, key]. The second also
+// tells what each head's weights were; it tells nothing for a plain softmax.
+Hook observe_pattern(const ModelView& model, Index layer, Observer observer);
+Hook observe_weights(const ModelView& model, Index layer,
+                     std::function<void(const Tensor& shares, const std::vector<Weights>& weights)> observer);
+
 Hook observe_z(const ModelView& model, Index layer, Observer observer);  // [batch, position, head, feature]
 Hook edit_z(const ModelView& model, Index layer, Editor editor);
+Hook edit_pattern(const ModelView& model, Index layer, Editor editor);  // gets the raw weights
 
 // i32, 1 at the chosen indices of `axis`; it broadcasts against `like`.
 Tensor axis_mask(const Tensor& like, int axis, const std::vector<Index>& chosen);

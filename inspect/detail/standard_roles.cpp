@@ -10,6 +10,7 @@ namespace {
 
 std::vector<Measure> standard_measures(const Probe& idle) {
   using Tokens = std::span<const Token>;
+  using Kind = Measure::Kind;
   const auto shift = [](Tokens, Index q, Index k) { return q >= first_scored_query && k == q - 1; };
   const auto current = [](Tokens, Index q, Index k) { return q >= first_scored_query && k == q; };
   const auto sink = [](Tokens, Index q, Index k) { return q >= first_scored_query && k == 0; };
@@ -22,9 +23,12 @@ std::vector<Measure> standard_measures(const Probe& idle) {
       {.role = {"current", current}},
       // Heads of every role rest on a sink while they have nothing to do.
       {.role = {.name = "sink", .looks_at = sink, .rule = {.precedence = -1}}, .counts_learned_sink = true},
-      {.role = {.name = "uniform", .rule = {.threshold = 0.95, .margin = std::nullopt, .precedence = -2}}},
-      {.role = {"duplicate", duplicate}},
-      {.role = {"induction", induction}},
+      {.role = {.name = "uniform", .rule = {.threshold = 0.95, .margin = std::nullopt, .precedence = -2}},
+       .kind = Kind::entropy},
+      {.role = {"duplicate", duplicate}, .kind = Kind::repeat},
+      {.role = {"induction", induction}, .kind = Kind::repeat},
+      // A user's role for the same distance says more.
+      {.role = {.name = fixed_offset_role, .rule = {.precedence = -1}}, .kind = Kind::offset},
       {.role = {"idle_sink", idle_sink, idle}, .counts_learned_sink = true, .figure = &HeadScores::idle_sink},
       {.role = {"busy_sink", busy_sink}, .counts_learned_sink = true, .figure = &HeadScores::busy_sink},
   };
@@ -32,12 +36,23 @@ std::vector<Measure> standard_measures(const Probe& idle) {
 
 }  // namespace
 
+double share_of_room(double value, double chance) { return chance < 1 ? (value - chance) / (1 - chance) : 0; }
+
+bool is_high_enough(const Role::Rule& rule, double value, double chance) {
+  if (!(value >= rule.threshold)) return false;
+  // Where chance is higher, a score must take the same share of the room above it: 0.35 for a threshold of
+  // 0.4.
+  constexpr double usual_chance = 1.0 / 13;
+  return !rule.margin || (value >= chance + *rule.margin &&
+                          share_of_room(value, chance) >= share_of_room(rule.threshold, usual_chance));
+}
+
 bool came_before(std::span<const Token> tokens, Index query) {
   return std::find(tokens.begin(), tokens.begin() + query, tokens[query]) != tokens.begin() + query;
 }
 
 // A head that moves on to another relation has begun another job.
-Role syntactic_role() { return {.name = "syntactic", .rule = {.threshold = 0, .per_probe = true}}; }
+Role syntactic_role() { return {.name = "syntactic", .rule = {.per_probe = true}}; }
 
 std::vector<Measure> measures_for(const std::vector<Role>& own, const Probe& idle) {
   std::vector<Measure> measures = standard_measures(idle);
@@ -49,7 +64,7 @@ std::vector<Measure> measures_for(const std::vector<Role>& own, const Probe& idl
       throw InputError(fmt::format("a role needs a name of its own, and {} is not one", excerpt(role.name)));
     }
     if (!role.looks_at) throw InputError(fmt::format("the role {} has no function", excerpt(role.name)));
-    measures.push_back({role});
+    measures.push_back({.role = role, .kind = Measure::Kind::own});
   }
   return measures;
 }

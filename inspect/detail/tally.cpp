@@ -20,6 +20,15 @@ double Tally::Samples::margin() const {
   return t_quantile(n - 1) * std::sqrt(residuals * n / (n - 1)) / counts;
 }
 
+void Tally::add_to_part(std::size_t part, double value) {
+  if (part >= parts_.size()) parts_.resize(part + 1);
+  parts_[part].add(value, 1);
+}
+
+double Tally::mean_of_part(std::size_t part) const {
+  return part < parts_.size() && parts_[part].n > 0 ? parts_[part].sums / parts_[part].counts : 0;
+}
+
 void Tally::end_sequence() {
   if (sequence_count_ > 0) sequences_.add(sequence_sum_, sequence_count_);
   sequence_sum_ = sequence_count_ = 0;

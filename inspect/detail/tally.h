@@ -13,10 +13,12 @@ class Tally {
     sequence_sum_ += value;
     ++sequence_count_;
   }
+  void add_to_part(std::size_t part, double value);  // for a mean over some of the queries
   void end_sequence();
 
   std::optional<double> mean() const;
-  void fill(Score& score) const;  // its value, low and high
+  double mean_of_part(std::size_t part) const;  // 0 if it has no query
+  void fill(Score& score) const;                // its value, low and high
 
  private:
   struct Samples {  // of a ratio, sum / count
@@ -34,6 +36,7 @@ class Tally {
 
   Samples queries_;
   Samples sequences_;
+  std::vector<Samples> parts_;
   double sequence_sum_ = 0;
   double sequence_count_ = 0;
 };

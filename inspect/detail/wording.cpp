@@ -45,7 +45,9 @@ std::string why::too_costly(const std::string& key) {
   return fmt::format("that takes long for this model; `{}` does it", spelled_command("inspect", {{key}}));
 }
 
-std::string why::too_few_pairs(Index pairs) { return fmt::format("no relation has {} pairs", pairs); }
+std::string why::too_few_pairs(Index pairs) {
+  return fmt::format("no relation has {} pairs, with some in each half of the sentences", pairs);
+}
 
 std::string why::only_logged(const std::vector<Head>& holders) {
   return "only the program that defines that role can score it. The log gives it to " + to_string(holders);
@@ -75,11 +77,22 @@ std::string circuit_sentence(const Circuit& circuit, bool has_induction_heads) {
       falls ? "falls" : "goes", circuit.accuracy, first.accuracy_without);
 }
 
-std::string announcement(Index step, Head head, const Score& score) {
+std::string announcement(Index step, Head head, const Score& score, std::optional<Index> rising_since) {
   // "A uniform head": a leading u is mostly spoken as a consonant.
   const char* article = score.role.find_first_of("aeio") == 0 ? "an" : "a";
-  return fmt::format("step {}: head {} is now {} {} head, {:.2f}, chance {:.2f}", step, to_string(head),
-                     article, printable(score.role), score.value.value_or(0), score.chance.value_or(0));
+  const std::string news = score.offset ? fmt::format("now has a fixed offset of {}", *score.offset)
+                                        : fmt::format("is now {} {} head", article, printable(score.role));
+  return fmt::format("step {}: head {} {}, {:.2f}, chance {:.2f}{}", step, to_string(head), news,
+                     score.value.value_or(0), score.chance.value_or(0),
+                     rising_since ? fmt::format("; rising since step {}", *rising_since) : "");
+}
+
+std::string rising_announcement(Index step, std::string_view role, const std::vector<Head>& heads,
+                                double best) {
+  constexpr std::size_t most_named = 4;
+  return fmt::format(
+      "step {}: {} is above chance too, in {} (up to {:.2f}), though no head has the label yet", step, role,
+      heads.size() <= most_named ? to_string(heads) : fmt::format("{} heads", heads.size()), best);
 }
 
 }  // namespace headlight::detail

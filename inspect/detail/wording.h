@@ -14,8 +14,10 @@ constexpr Reason no_pattern = "its attention has no hook point for the pattern";
 constexpr Reason no_z = "its attention has no hook point for the heads' outputs";
 constexpr Reason cross = "its queries or keys are not the tokens";
 constexpr Reason not_normalized =
-    "its pattern has negative weights or rows that add up to over 1, so scores and heat maps take each key's "
-    "share of the absolute weight";
+    "the pattern's rows do not add up to 1, so scores and heat maps take each key's share of its row";
+constexpr Reason signed_weights =
+    "the pattern has negative weights, for which no score is defined; heat maps show each key's share of the "
+    "absolute weight";
 constexpr Reason own_attention = "its attention is no MultiHeadAttention, so the weights are unknown";
 constexpr Reason one_layer = "it needs standard attention in two layers";
 constexpr Reason no_embedding = "the model's view has no embedding or no output matrix";
@@ -33,6 +35,7 @@ constexpr Reason no_targets = "the input has no token to predict";
 constexpr Reason no_corrupted = "it needs a corrupted input of the same length";
 constexpr Reason no_gap = "the clean and the corrupted input have the same loss";
 constexpr Reason no_paths = "no direct path leads into the heads in question";
+constexpr Reason one_row = "they need two rows, one to search on and one to hold out";
 constexpr Reason no_direct_paths =
     "direct paths need standard attention, in blocks that only add to the stream";
 
@@ -47,6 +50,8 @@ std::string skipped_sentence(std::string_view part, std::string_view reason,
 
 std::string circuit_sentence(const Circuit& circuit, bool has_induction_heads);
 
-std::string announcement(Index step, Head head, const Score& score);
+std::string announcement(Index step, Head head, const Score& score, std::optional<Index> rising_since);
+std::string rising_announcement(Index step, std::string_view role, const std::vector<Head>& heads,
+                                double best);
 
 }  // namespace headlight::detail

@@ -8,6 +8,7 @@ namespace headlight::detail {
 
 ModelCost standard_cost(TransformerConfig model) {
   model.vocab = std::max<Index>(model.vocab, 1);
+  model.context = std::max<Index>(model.context, 1);
   return stock_model_cost(model);
 }
 

@@ -88,13 +88,15 @@ void RunFolder::check_free(bool overwrite) const {
                     root.string(), spelled("out"), spelled("resume", root.string()), spelled("overwrite")),
         "out");
   }
-  for (const fs::path& file : {config(), log(), patterns(), model(), report()}) {
+  for (const fs::path& file :
+       {config(), log(), patterns(), validation(), rule_summary(), model(), report()}) {
     if (is_present(file)) refuse_folder(file.string() + " exists and would be replaced");
   }
 }
 
 void RunFolder::remove_run() const {
-  for (const fs::path& file : {report(), model(), patterns(), log()}) fs::remove(file);
+  for (const fs::path& file : {report(), rule_summary(), model(), patterns(), log(), validation()})
+    fs::remove(file);
   for (const fs::path& file : entries_of(checkpoint_folder())) {
     const bool is_set_aside = file.extension() == damaged_suffix || file.extension() == diverged_suffix;
     if (checkpoint_step(is_set_aside ? file.stem() : file.filename())) fs::remove(file);

@@ -25,6 +25,8 @@ struct RunFolder {
   std::filesystem::path config() const { return root / "config.json"; }
   std::filesystem::path log() const { return root / "log.jsonl"; }
   std::filesystem::path patterns() const { return root / "patterns.h5"; }
+  std::filesystem::path validation() const { return root / "kept_rows.h5"; }
+  std::filesystem::path rule_summary() const { return root / "rule_summary.json"; }
   std::filesystem::path model() const { return root / "model.h5"; }
   std::filesystem::path report() const { return root / "report.html"; }
   std::filesystem::path tensorboard() const { return root / "tensorboard"; }

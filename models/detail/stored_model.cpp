@@ -6,6 +6,7 @@
 #include <headlight/data/hdf5.h>
 #include <headlight/models/detail/format.h>
 #include <headlight/models/detail/memory.h>
+#include <headlight/models/detail/stored_layout.h>
 #include <headlight/nn/registry.h>
 
 #include <fmt/format.h>
@@ -100,6 +101,7 @@ LoadedModel read_model(const Hdf5Reader& in, const fs::path& file) {
   if (in.contains("eos")) {
     for (const Token id : in.read("eos").to_vector<Token>()) model.eos.push_back(as_token(id));
   }
+  model.examples = read_layout(in, file.string(), header.config.model.vocab);
   if (header.step) {
     model.run = header.config;
     model.step = *header.step;
@@ -146,6 +148,7 @@ void write_model_file(const fs::path& file, const Module& model, const Transform
   if (!about.hub_settings.empty()) out.write_text("hub_settings", about.hub_settings);
   if (about.bos) out.set_attribute("bos", *about.bos);
   if (!about.eos.empty()) out.write("eos", tensor({static_cast<Index>(about.eos.size())}, about.eos));
+  if (about.examples) write_layout(out, *about.examples);
   for (const NamedTensor& parameter : model.named_parameters()) {
     out.write("parameters/" + parameter.name, parameter.tensor);
   }

@@ -3,14 +3,21 @@
 #include <headlight/autograd/host.h>
 #include <headlight/report/detail/curves.h>
 #include <headlight/report/detail/finding.h>
+#include <headlight/report/detail/label_text.h>
 
 #include <algorithm>
+#include <set>
 
 namespace headlight::detail {
 namespace {
 
+void add_sentence(Finding& finding, const std::string& sentence) {
+  if (sentence.empty()) return;
+  finding.summary += (finding.summary.empty() ? "" : " ") + sentence + (sentence.ends_with('.') ? "" : ".");
+}
+
 int interest_rank(const std::string& role) {
-  constexpr std::array<std::string_view, 8> order{"induction", "syntactic", "",     "shift",
+  constexpr std::array<std::string_view, 9> order{"induction", "syntactic", "",     "fixed_offset", "shift",
                                                   "duplicate", "current",   "sink", "uniform"};
   constexpr int own_role = 2;
   const auto* found = std::find(order.begin(), order.end(), role);
@@ -18,8 +25,8 @@ int interest_rank(const std::string& role) {
 }
 
 // The two most telling roles. Uniform attention is where every head starts, so it is no finding.
-std::vector<std::string> notable_roles(const Analysis& analysis) {
-  std::vector<std::string> roles = roles_held(analysis.heads);
+std::vector<std::string> notable_roles(const std::vector<HeadScores>& heads) {
+  std::vector<std::string> roles = roles_held(heads);
   std::erase(roles, "uniform");
   roles.resize(std::min<std::size_t>(roles.size(), 2));
   return roles;
@@ -35,19 +42,38 @@ std::vector<std::string> unscored_roles(const Analysis& analysis, const Training
   return roles;
 }
 
+// "1 induction head and 2 shift heads"; empty if no head has a role.
+std::string role_counts(const std::vector<HeadScores>& heads) {
+  std::vector<std::string> counts;
+  for (const std::string& role : notable_roles(heads)) {
+    std::set<std::string> names;
+    for (const HeadScores& head : heads) {
+      if (const Score* score = head.find(role); score != nullptr && score->offset && head.has_role(role))
+        names.insert(role_text(*score));
+    }
+    const std::size_t count = heads_with_role(heads, role).size();
+    const char* const noun = count == 1 ? "head" : "heads";
+    counts.push_back(names.empty() ? fmt::format("{} {} {}", count, role, noun)
+                                   : fmt::format("{} {} with a {}", count, noun,
+                                                 names.size() == 1 ? *names.begin() : "fixed offset"));
+  }
+  return fmt::format("{}", fmt::join(counts, " and "));
+}
+
 std::string headline(const Analysis& analysis, bool unfinished, bool all_scored) {
   if (analysis.heads.empty()) return "This model has no attention patterns to score";
   if (has_circuit(analysis)) {
     if (!analysis.phase_change) return "This model has an induction circuit";
-    return fmt::format("An induction circuit formed around step {}", analysis.phase_change->step);
+    const PhaseChange& change = *analysis.phase_change;
+    return fmt::format("An induction circuit formed around step {}, between {} and {}", change.step,
+                       change.begin, change.end);
   }
-  std::string counts;
-  for (const std::string& role : notable_roles(analysis)) {
-    const std::size_t count = heads_with_role(analysis.heads, role).size();
-    counts +=
-        fmt::format("{}{} {} head{}", counts.empty() ? "" : " and ", count, role, count == 1 ? "" : "s");
+  if (const std::string counts = role_counts(analysis.heads); !counts.empty())
+    return "This model has " + counts;
+  for (const std::vector<HeadScores>& there : on_other_inputs(analysis.heads)) {
+    if (const std::string counts = role_counts(there); !counts.empty())
+      return fmt::format("On {}, this model has {}", input_of(there.front()), counts);
   }
-  if (!counts.empty()) return "This model has " + counts;
   if (!all_scored) return "No head has a standard role";
   return unfinished ? "No head has a clear role yet" : "No head has a clear role";
 }
@@ -58,8 +84,8 @@ std::string strongest_sentence(const Analysis& analysis, const std::string& role
   const HeadScores* head = strongest(holders, role);
   if (head == nullptr) return "";
   const Score& score = *head->find(role);
-  std::string sentence = fmt::format("{} {} head is {}", holders.size() == 1 ? "The" : "The strongest", role,
-                                     to_string(head->head));
+  std::string sentence = fmt::format("{} {} head is {}", holders.size() == 1 ? "The" : "The strongest",
+                                     score.offset ? "fixed-offset" : role, to_string(head->head));
   if (role == "syntactic") {
     sentence += fmt::format(
         ". It finds the right word {:.0f}% of the time ({}), against {:.0f}% for looking a fixed distance "
@@ -67,10 +93,30 @@ std::string strongest_sentence(const Analysis& analysis, const std::string& role
         100 * head->score(role), score.probe, 100 * score.chance.value_or(0));
   } else {
     sentence += fmt::format(", which scores {:.2f}", head->score(role));
+    if (score.offset) sentence += fmt::format(" at {} places back,", *score.offset);
     if (score.chance) sentence += fmt::format(" where chance is {:.2f}", *score.chance);
   }
-  if (head->emerged) sentence += fmt::format(", and has had that role since step {}", *head->emerged);
+  if (head->rise)
+    sentence += fmt::format("; that rose between steps {} and {}", head->rise->begin, head->rise->end);
   return sentence + ".";
+}
+
+// Of the head with the most telling role that it has only on this other input.
+std::string other_input_sentence(const std::vector<HeadScores>& heads, const std::vector<HeadScores>& there) {
+  std::vector<HeadScores> changed;
+  for (std::size_t i = 0; i < there.size(); ++i) {
+    if (there[i].label != heads[i].label) changed.push_back(there[i]);
+  }
+  const std::vector<std::string> roles = notable_roles(changed);
+  if (roles.empty()) return "";
+  const std::string& role = roles.front();
+  std::erase_if(changed, [&](const HeadScores& head) { return !head.has_role(role); });
+  const HeadScores* head = strongest(changed, role);
+  if (head == nullptr) return "";
+  const HeadScores& here = *std::ranges::find(heads, head->head, &HeadScores::head);
+  return fmt::format("On {}, head {} has the label “{}”, with {:.2f}; on {} it has “{}”", input_of(*head),
+                     to_string(head->head), role_text(*head->find(role)), head->score(role), input_of(here),
+                     label_text(here));
 }
 
 // For a model without roles: the score that is furthest above its chance level.
@@ -79,6 +125,7 @@ std::string nearest_sentence(const Analysis& analysis) {
   double best_lead = 0.02;  // any less is not worth naming
   for (const HeadScores& head : analysis.heads) {
     for (const Score& score : head.scores) {
+      if (score.doubt != Score::Doubt::none || score.offset) continue;  // some offset always leads a little
       if (!score.value || !score.chance || !(*score.value - *score.chance > best_lead)) continue;
       best_lead = *score.value - *score.chance;
       sentence = fmt::format("Head {} comes nearest, with {:.2f} for {} where chance is {:.2f}",
@@ -134,21 +181,18 @@ std::string layer_legend(const Analysis& analysis) {
 }
 
 Finding describe_model(const Analysis& analysis, const ReportOptions& options) {
-  const Index reached = last_step(options.history);
-  const bool unfinished = reached < options.history.planned_steps;
+  const bool unfinished = last_step(options.history) < options.history.planned_steps;
   const auto unscored = unscored_roles(analysis, options.history);
   Finding finding{.headline = headline(analysis, unfinished, unscored.empty())};
-  const auto say = [&](const std::string& sentence) {
-    if (sentence.empty()) return;
-    finding.summary += (finding.summary.empty() ? "" : " ") + sentence + (sentence.ends_with('.') ? "" : ".");
-  };
+  const auto say = [&](const std::string& sentence) { add_sentence(finding, sentence); };
 
   if (has_circuit(analysis)) {
     // The sentence starts with one or more heads' names, as in "0.2 (shift) feeds".
     const std::string& sentence = analysis.circuit->sentence;
     say((sentence.find(" and ") < sentence.find('(') ? "Heads " : "Head ") + sentence);
+    if (analysis.phase_change) say("In training, " + phase_clause(*analysis.phase_change));
   } else {
-    for (const std::string& role : notable_roles(analysis)) say(strongest_sentence(analysis, role));
+    for (const std::string& role : notable_roles(analysis.heads)) say(strongest_sentence(analysis, role));
   }
   for (const std::string& role : unscored) {
     say(fmt::format("The log gives the role {} to {}; only the program that trained it can score that", role,
@@ -159,15 +203,28 @@ Finding describe_model(const Analysis& analysis, const ReportOptions& options) {
       say(fmt::format("Its loss on {} is {:.3f}", analysis.measured_on, result->loss));
   } else if (finding.summary.empty()) {
     say(nearest_sentence(analysis));
-    if (options.tokenizer != nullptr)
+    if (options.tokenizer != nullptr && analysis.heads.front().other_inputs.empty() &&
+        analysis.measured_on != "validation data")
       say(fmt::format("Heads may behave otherwise on real text, where “{}” scores them",
                       spelled_command("inspect", {{"data", "FILE"}})));
   }
-  if (unfinished) {
-    say(fmt::format("The run is unfinished, at step {} of {}", reached, options.history.planned_steps));
+  if (!has_circuit(analysis)) {
+    for (const std::string& sentence : doubt_sentences(analysis.heads)) say(sentence);
+    for (const auto& there : on_other_inputs(analysis.heads))
+      say(other_input_sentence(analysis.heads, there));
   }
+  return finding;
+}
+
+Finding with_run_state(Finding finding, const ReportOptions& options) {
+  const Index reached = last_step(options.history);
+  const Index planned = options.history.planned_steps;
+  add_sentence(finding, options.caveat);
+  if (reached < planned)
+    add_sentence(finding, fmt::format("The run is unfinished, at step {} of {}", reached, planned));
   if (options.step && *options.step < reached) {
-    say(fmt::format("The curves go on to step {}; the evidence is from step {}", reached, *options.step));
+    add_sentence(finding, fmt::format("The curves go on to step {}; the evidence is from step {}", reached,
+                                      *options.step));
   }
   return finding;
 }

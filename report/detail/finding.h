@@ -20,4 +20,8 @@ std::string layer_legend(const Analysis& analysis);
 
 Finding describe_model(const Analysis& analysis, const ReportOptions& options);
 
+// Adds the caveat, and that the run is unfinished, or that the evidence is from an earlier step than its
+// last.
+Finding with_run_state(Finding finding, const ReportOptions& options);
+
 }  // namespace headlight::detail

@@ -1,4 +1,6 @@
 #include <fmt/format.h>
+#include <headlight/autograd/indexing.h>
+#include <headlight/autograd/ops.h>
 #include <headlight/report/detail/samples.h>
 
 #include <algorithm>
@@ -48,7 +50,10 @@ PatternHistory repeat_sample(const TransformerConfig& config, ProbeOptions optio
 
 PatternHistory validation_sample(const TransformerConfig& config, const Task& task) {
   if (task.info().validation_rows == 0) return {};
-  return {"validation data", start_of(task.validation(1), std::min(sample_length, config.context))};
+  Batch row = task.validation(1);
+  if (row.padding.defined())
+    row.tokens = index_select(row.tokens, 1, select(nonzero(select(row.padding, 0, 0)), 1, 0));
+  return {"validation data", start_of(row, std::min(sample_length, config.context))};
 }
 
 std::vector<PatternHistory> samples_for(const ModelView& model, const ReportOptions& options, Index step) {
@@ -62,6 +67,10 @@ std::vector<PatternHistory> samples_for(const ModelView& model, const ReportOpti
   for (PatternHistory& sample : samples) sample.record(step, model);
   std::erase_if(samples, [](const PatternHistory& sample) { return sample.snapshots().empty(); });
   return samples;
+}
+
+std::uint8_t level_of(float weight) {
+  return weight > 0 ? static_cast<std::uint8_t>(std::lround(255 * std::sqrt(std::min(weight, 1.0F)))) : 0;
 }
 
 }  // namespace headlight::detail

@@ -13,4 +13,7 @@ PatternHistory validation_sample(const TransformerConfig& config, const Task& ta
 // has a snapshot of the model at `step`.
 std::vector<PatternHistory> samples_for(const ModelView& model, const ReportOptions& options, Index step);
 
+// The square root spends the byte's precision on small weights, which are most of them. NaN becomes 0.
+std::uint8_t level_of(float weight);
+
 }  // namespace headlight::detail

@@ -45,6 +45,14 @@ std::string decimal(std::optional<double> value) {
 
 std::string signed_decimal(double value) { return (value >= 0.005 ? "+" : "") + decimal(value); }
 
+std::string percent_right(double accuracy) {
+  return fmt::format("{:g}%", std::floor(1000 * accuracy + 1e-9) / 10);
+}
+
+std::string runs_of(std::size_t some, std::size_t all) {
+  return fmt::format("{} of {} run{}", some, all, all == 1 ? "" : "s");
+}
+
 std::string token_label(Token token, const DisplayOptions& options) {
   if (!options.token_text) return std::to_string(token);
   constexpr Index most_columns = 14;

@@ -115,7 +115,7 @@ function levelMarks(plot, levels) {
  */
 function phaseMark({ x, top, bottom, left, right }, phase) {
   const middle = x.at(phase.step);
-  const words = `phase change, step ${plain(phase.step)}`;
+  const words = `phase change, steps ${plain(phase.begin)}–${plain(phase.end)}`;
   const half = textWidth(words) / 2;
   return [
     box(x.at(phase.begin), top, x.at(phase.end) - x.at(phase.begin), bottom - top, highlight),

@@ -8,6 +8,9 @@ import { groupStyle, ink, roleStyle } from "./palette.js";
 
 /** @type {ComparisonData} */
 const comparison = pageData();
+const ruleHeadings = comparison.runs.some((run) => run.rules)
+  ? ["Answers right", "Tokens right by rules", "Needed heads explained"]
+  : [];
 
 /**
  * @param {string} parent
@@ -29,6 +32,15 @@ function addBands(parent, about, bandOf, chart) {
   reveal("training");
 }
 
+/** @param {RuleSummary | null} rules */
+function ruleCells(rules) {
+  if (!rules) return ruleHeadings.map(() => "–");
+  const texts = rules.texts.map((text) => html("small", {}, text));
+  const count = rules.needed === null ? "untested" : `${rules.explained} of ${rules.needed}`;
+  const heads = html("span", {}, html("strong", {}, count), ...texts);
+  return [fixed(rules.whole_accuracy, 3), fixed(rules.accuracy_with_rules, 3), heads];
+}
+
 /** @param {ComparedRun} run */
 function runRow(run) {
   const href = run.folder && `./${run.folder.split("/").map(encodeURIComponent).join("/")}/report.html`;
@@ -37,9 +49,9 @@ function runRow(run) {
   const holders = run.roles.map((held, r) => {
     if (!held) return "–";
     const names = html("strong", { style: `color: ${roleStyle(comparison.roles[r]).color}` }, held.heads);
-    return html("span", {}, names, html("small", {}, `${fixed(held.score)}, from step ${plain(held.step)}`));
+    return html("span", {}, names, html("small", {}, `${fixed(held.score)}, labelled from step ${plain(held.step)}`));
   });
-  return [name, plain(run.steps), fixed(run.val_loss, 3), ...holders];
+  return [name, plain(run.steps), fixed(run.val_loss, 3), ...ruleCells(run.rules), ...holders];
 }
 
 const lossChart = { yName: comparison.own_objective ? "loss" : "loss (nats)", color: ink };
@@ -52,9 +64,11 @@ comparison.roles.forEach((role, r) => {
 });
 if (comparison.roles.length > 0) {
   const note =
-    "A dot is a run, and a triangle the median. Roles are seen only at probes, so lower probe_every for finer steps.";
+    "The band is the median rise of the best score. A dot is the step at which a run earned the label, and a " +
+    "triangle their median; that depends on a threshold, so it does not say which role began first. Roles are seen " +
+    "only at probes, so lower probe_every for finer steps.";
   const about = { id: "emergence", title: "When each role emerged", note };
   addFigure(reveal("spread"), about, (width) => drawEmergence(width, comparison));
 }
-const runHeadings = ["Run", "Steps", "Validation loss", ...comparison.roles];
+const runHeadings = ["Run", "Steps", "Validation loss", ...ruleHeadings, ...comparison.roles];
 byId("runs").append(table("Runs", runHeadings, comparison.runs.map(runRow)));

@@ -1,9 +1,9 @@
-// When each role emerged in each run: a dot for a run, in a row for each role and group.
+// When each role emerged: a dot for a run's label and a band for the score's rise, in a row for each role and group.
 import { bottomAxis, makeScale, roundRange } from "./axes.js";
 import { svg } from "./dom.js";
 import { clamp, plain, shortened } from "./format.js";
 import { ink, roleStyle, rule } from "./palette.js";
-import { drawing, line, strong, text } from "./shapes.js";
+import { box, drawing, line, strong, text } from "./shapes.js";
 
 const dotPitch = 10;
 const lineHeight = 18;
@@ -36,17 +36,23 @@ function stackDots(steps, x) {
 }
 
 /**
- * The dots, their range and their median, over a line at height 0.
+ * The dots, their range, their median and the rise, over a line at height 0.
  * @param {RoleSpread} spread
  * @param {Scale} x
  * @param {string} color
  */
-function dotPlot({ steps, median }, x, color) {
+function dotPlot({ steps, median, rise: span }, x, color) {
   const plot = svg("g");
   if (median === null) return { plot, height: 0 };
   const dots = stackDots(steps, x);
   const levels = Math.max(...dots.map(({ level }) => level));
   const rise = clamp(tallestStack / levels, 0, dotPitch);
+  if (span) {
+    const band = box(x.at(span[0]), -14, x.at(span[1]) - x.at(span[0]), 14, color);
+    band.setAttribute("fill-opacity", "0.18");
+    band.append(svg("title", {}, `rising in steps ${plain(span[0])}–${plain(span[1])}`));
+    plot.append(band);
+  }
   plot.append(line(x.at(dots[0].step), 0, x.at(dots[dots.length - 1].step), 0, color, { "stroke-width": 2 }));
   plot.append(svg("path", { d: `M${x.at(median)},1l5,8h-10z`, fill: ink }));
   for (const { step, level } of dots) {
@@ -61,7 +67,8 @@ function dotPlot({ steps, median }, x, color) {
  * @param {ComparisonData} comparison
  */
 export function drawEmergence(width, { roles, groups }) {
-  const latest = Math.max(...groups.flatMap((group) => group.roles.flatMap(({ steps }) => steps)), 1);
+  const spreads = groups.flatMap((group) => group.roles);
+  const latest = Math.max(...spreads.flatMap(({ steps, rise }) => [...steps, ...(rise || [])]), 1);
   const beside = width >= 760; // else each row's words go above it
   const [left, right] = [beside ? 320 : 8, width - 24];
   const x = makeScale(roundRange(0, latest * 1.1), [left, right], { whole: true });
@@ -83,6 +90,6 @@ export function drawEmergence(width, { roles, groups }) {
       y += 16;
     });
   });
-  const axis = bottomAxis(x, { left, right, bottom: y }, "step at which the role emerged");
+  const axis = bottomAxis(x, { left, right, bottom: y }, "step");
   return drawing(width, y + 42, rows, axis);
 }

@@ -3,8 +3,8 @@ import { makeScale } from "./axes.js";
 import { byId, html, svg } from "./dom.js";
 import { addFigure } from "./figure.js";
 import { fixed, plain, shortened, signed } from "./format.js";
-import { analysis, headNames, heads, report } from "./model.js";
-import { faint, ink, roleStyle, wash } from "./palette.js";
+import { analysis, headNames, heads, labelText, mainRole, report } from "./model.js";
+import { faint, ink, isTelling, roleStyle, wash } from "./palette.js";
 import { box, drawing, line, rightAligned, strong, text, textWidth } from "./shapes.js";
 import { view, watch } from "./view.js";
 
@@ -42,11 +42,39 @@ function probeSentence(head) {
   return `Scored${when} on ${analysis.probe}${exceptions}. The upright tick is chance.`;
 }
 
+/**
+ * Why high scores earned no label.
+ * @param {HeadEvidence} head
+ */
+function doubtSentences({ doubts = {}, weakest = {} }) {
+  const sentences = Object.entries(doubts).map(([role, doubt]) => {
+    if (doubt === "signed_weights") return "Its pattern has negative weights, for which no score is defined.";
+    if (doubt === "short_rows") return "These rows are too short to tell one role from another.";
+    if (doubt === "same_keys") return "On this input, following a repeat and looking at a fixed place are alike.";
+    const worst = role in weakest ? `; at the worst it is ${fixed(weakest[role])}` : "";
+    return `Its ${role} score does not hold at every period${worst}.`;
+  });
+  return [...new Set(sentences)];
+}
+
+/**
+ * @param {HeadEvidence} head
+ * @param {OtherInput} other
+ */
+function otherInputSentence(head, other) {
+  const roles = [...new Set([...other.roles, ...head.roles, mainRole(heads.indexOf(head))])].filter(isTelling);
+  const scores = roles.map((role) => `${role} ${fixed(other.scores[role])}`).join(", ");
+  const too = labelText(other) === labelText(head) ? " too" : "";
+  return `On ${other.probe} its label is “${labelText(other)}”${too}${scores ? ` (${scores})` : ""}.`;
+}
+
 /** @param {HeadEvidence} head */
 function evidenceSentences(head) {
-  const since = typeof head.emerged === "number" ? `, and has since step ${plain(head.emerged)}` : "";
-  const sentences = [`This head ${roleStyle(head.label).meaning}${since}.`];
+  const { meaning } = roleStyle(head.label);
+  const sentences = [`This head ${head.label === "fixed_offset" ? `has a ${labelText(head)}` : meaning}.`];
+  if (head.rise) sentences.push(`Its score rose between steps ${plain(head.rise.begin)} and ${plain(head.rise.end)}.`);
   if (head.label === "mixed") sentences.push(`Its roles are ${head.roles.join(" and ")}.`);
+  sentences.push(...doubtSentences(head), ...head.other_inputs.map((other) => otherInputSentence(head, other)));
   if (typeof head.copying === "number") {
     const doubt = head.copying > 0 || !head.roles.includes("induction") ? "" : " It does not copy what it finds.";
     sentences.push(`Its copying score is ${fixed(head.copying)}, where 1 is pure copying.${doubt}`);

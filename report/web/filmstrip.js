@@ -72,7 +72,8 @@ export function showFilmstrip() {
   rows.sort((a, b) => a.head - b.head);
   const note =
     `Attention on ${sample.name}: each row of a square is a query, and each column a key. ` +
-    "The number is the head's score; colour means that it has earned the label.";
+    "The number is the head's score; colour means that it has passed the label's threshold, which heads that share " +
+    "a job do later than they begin it.";
   const about = { id: "filmstrip", title: "Heads forming", note };
   addFigure(reveal("story"), about, (width) => drawFilmstrip(width, sample, rows));
 }

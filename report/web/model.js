@@ -17,6 +17,14 @@ export function finalScore(head, role) {
 }
 
 /**
+ * A label in words.
+ * @param {{label: string, offset: number | null}} head On any of its inputs.
+ */
+export function labelText({ label, offset }) {
+  return label === "fixed_offset" ? `fixed offset of ${offset}` : label;
+}
+
+/**
  * The role that a head's story is told by: the one it has, or else the one it comes nearest to.
  * @param {number} head
  */

@@ -26,13 +26,15 @@ function roleCard({ role, holders }) {
   const best = heads[holders[0]];
   const facts = [`Best score ${fixed(finalScore(holders[0], role))}`];
   facts.push(`${role === "syntactic" ? "fixed offset" : "chance"} ${fixed(best.chance[role])}`);
-  if (typeof best.emerged === "number") facts.push(`since step ${plain(best.emerged)}`);
+  if (role === "fixed_offset") facts.push(`${best.offset} back`);
 
   const listed = holders.length > maxListedHeads ? holders.slice(0, maxListedHeads - 2) : holders;
   const names = html("span", {}, ...listed.map(headButton));
   if (listed !== holders) names.append(`and ${holders.length - listed.length} more`);
   const title = html("div", {}, html("strong", {}, role), names);
   const text = html("p", {}, `${meaning[0].toUpperCase()}${meaning.slice(1)}.`, html("br"), `${facts.join(", ")}.`);
+  const { rise } = best;
+  if (rise) text.append(html("br"), `It rose between steps ${plain(rise.begin)} and ${plain(rise.end)}.`);
   return html("li", { style: `--role: ${color}` }, title, text);
 }
 

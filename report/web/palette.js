@@ -17,6 +17,7 @@ const standardRoles = new Map([
   ["current", { color: distinct[3], meaning: "looks at its own token" }],
   ["sink", { color: "#77705f", meaning: "rests on the first token" }], // quiet: most large models' heads do
   ["syntactic", { color: distinct[5], meaning: "looks at a grammatically related word" }],
+  ["fixed_offset", { color: distinct[4], meaning: "looks a fixed distance back" }],
   ["uniform", { color: muted, meaning: "spreads its attention evenly" }],
   ["mixed", { color: ink, meaning: "has two roles about equally" }],
   ["none", { color: muted, meaning: "has no clear role" }],

@@ -9,6 +9,8 @@ import { foundRoles, heads, samples } from "./model.js";
 import { showOverview } from "./overview.js";
 import { showPassage } from "./passage.js";
 import { showPlayer } from "./player.js";
+import { showRules } from "./rule_list.js";
+import { showRuleRows } from "./rule_rows.js";
 import { showAblations, showRelations } from "./tables.js";
 import { showContext, showTraining } from "./training.js";
 import { chooseHead, chooseSample } from "./view.js";
@@ -17,6 +19,8 @@ if (samples.length > 0) chooseSample(0);
 if (foundRoles.length > 0) chooseHead(foundRoles[0].holders[0]);
 
 showOverview();
+showRules();
+showRuleRows();
 showFilmstrip();
 showTraining();
 if (heads.length > 0) {

@@ -1,14 +1,19 @@
 // The ablation table, and the table of grammatical relations.
 import { html, reveal, table } from "./dom.js";
 import { fixed, plain, signed } from "./format.js";
-import { analysis, headNames, heads } from "./model.js";
+import { analysis, headNames, heads, labelText } from "./model.js";
 import { headButton } from "./overview.js";
 import { isTelling, roleStyle } from "./palette.js";
 
 /** @param {number} head */
 function labelCell(head) {
-  const { label } = heads[head];
-  return html(isTelling(label) ? "strong" : "span", { style: `color: ${roleStyle(label).color}` }, label);
+  /** @param {HeadEvidence | OtherInput} one */
+  const name = (one) =>
+    html(isTelling(one.label) ? "strong" : "span", { style: `color: ${roleStyle(one.label).color}` }, labelText(one));
+  const others = heads[head].other_inputs
+    .filter((other) => labelText(other) !== labelText(heads[head]))
+    .filter((other) => isTelling(other.label) || isTelling(heads[head].label));
+  return html("span", {}, name(heads[head]), ...others.map((one) => html("small", {}, name(one), ` on ${one.probe}`)));
 }
 
 /**
@@ -59,9 +64,10 @@ export function showRelations() {
       fixed(relation.best_accuracy),
       `${fixed(relation.baseline)} (${relation.offset} back)`,
       barCell(signed(lead(relation)), lead(relation), head),
-      plain(relation.pairs),
+      `${plain(relation.scored_pairs)} of ${plain(relation.pairs)}`,
     ];
   });
-  const headings = ["Relation", "Asked from", "Best head", "Its accuracy", "Best fixed offset", "Lead", "Pairs"];
-  if (rows.length > 0) reveal("syntax").append(table("Relations", headings, rows));
+  const headings = ["Relation", "Asked from", "Best head", "Its accuracy", "Best fixed offset", "Lead", "Pairs scored"];
+  const note = "The best head is chosen on one half of the sentences, and scored on the other.";
+  if (rows.length > 0) reveal("syntax").append(html("p", { class: "note" }, note), table("Relations", headings, rows));
 }

@@ -88,6 +88,17 @@ function addValueCharts() {
   const redraw = addStepChart(byId("curves"), about, () => valueChart(chosen));
 }
 
+function phaseNote() {
+  if (!analysis.phase_change) return undefined;
+  const { measure } = analysis.phase_change;
+  const names = new Map([
+    ["accuracy", "validation accuracy"],
+    ["in_context_score", "the in-context score"],
+  ]);
+  const name = names.get(measure) || "the best induction score";
+  return `In the shaded steps, ${name} goes from a tenth of its change to nine tenths.`;
+}
+
 /** A user's objective has no known unit, so the cross-entropy then gets a chart of its own. */
 function addLossCharts() {
   const { loss, val_loss: entropy, val_objective: objective, loss_levels: levels } = report.history;
@@ -101,7 +112,7 @@ function addLossCharts() {
   }
   const series = ownObjective ? [validation(entropy)] : [validation(entropy), training];
   if (series.every(({ points }) => points.length === 0)) return;
-  const about = { id: "loss", title: ownObjective ? "Cross-entropy" : "Loss" };
+  const about = { id: "loss", title: ownObjective ? "Cross-entropy" : "Loss", note: phaseNote() };
   addStepChart(byId("curves"), about, () => ({ series, levels, yName: "loss (nats)" }));
 }
 

@@ -48,10 +48,26 @@
  * @property {boolean} sink_when_idle
  * @property {number | null} copying
  * @property {number | null} emerged
+ * @property {Rise | null} rise
+ * @property {number | null} offset How far back its `fixed_offset` score looks.
+ * @property {Record<string, string>} [doubts] Why a score earned no label, by role.
+ * @property {Record<string, number>} [weakest] A score at its worst period.
+ * @property {OtherInput[]} other_inputs
  * @property {{loss: number, accuracy: number}} [ablated]
+ * @property {HeadRule} [rule]
  */
 
-/** @typedef {{begin: number, step: number, end: number}} PhaseChange */
+/**
+ * @typedef {object} OtherInput The same head, scored on something else.
+ * @property {string} probe
+ * @property {string} label
+ * @property {string[]} roles
+ * @property {Record<string, number | null>} scores
+ * @property {number | null} offset
+ */
+
+/** @typedef {{begin: number, end: number}} Rise */
+/** @typedef {{begin: number, step: number, end: number, measure: string}} PhaseChange */
 /** @typedef {{from: string, to: string, input: string, effect: number, composition: number}} CircuitLink */
 /** @typedef {{role: string, heads: string[], loss_without: number, accuracy_without: number}} CircuitStage */
 
@@ -69,6 +85,7 @@
  * @property {string} relation
  * @property {string} query
  * @property {number} pairs
+ * @property {number} scored_pairs
  * @property {number} offset
  * @property {number} baseline
  * @property {string} best_head
@@ -85,6 +102,7 @@
  * @property {PhaseChange} [phase_change]
  * @property {Circuit} [circuit]
  * @property {Relation[]} [relations]
+ * @property {RuleAccount} [rules]
  * @property {string[]} skipped
  */
 
@@ -107,6 +125,16 @@
  * @property {{labels: string[], scores: (number | null)[][]}[]} tracks For each head; scores by role and record.
  */
 
+/** @typedef {{accuracy_with_rules: number | null, accuracy_with_uniform: number | null,
+ *   accuracy_ablated: number | null}} RuleTest */
+/** @typedef {RuleTest & {text: string, fit: number, verdict: string,
+ *   without_others?: RuleTest & {accuracy: number}}} HeadRule */
+/** @typedef {RuleTest & {measured_on: string, accuracy: number | null, summary: string}} RuleAccount */
+/** @typedef {(string | null)[]} Answers For each position, or null where nothing counts. */
+/** @typedef {{tokens: string[], answers: Answers, predicted: Answers, predicted_by_rules: Answers, wrong: boolean,
+ *   wrong_by_rules: boolean, length: number, levels: string}} GalleryRow */
+/** @typedef {{heads: string[], rows: GalleryRow[], held_out: number, wrong: number}} Gallery */
+
 /**
  * @typedef {object} ReportData
  * @property {Analysis} analysis
@@ -116,12 +144,14 @@
  * @property {boolean} causal
  * @property {TrainingHistory} history
  * @property {Sample[]} samples
+ * @property {Gallery} gallery
+ * @property {boolean} rules_lead Whether the headline is about the rules.
  * @property {{name: string, text: string}[]} settings
  */
 
 // From comparison.cpp. Each list called `roles` is in the order of ComparisonData's.
 
-/** @typedef {{band: number[][], steps: number[], median: number | null}} RoleSpread */
+/** @typedef {{band: number[][], steps: number[], median: number | null, rise: number[] | null}} RoleSpread */
 /** @typedef {{name: string, runs: number, loss: number[][], val_loss: number[][], roles: RoleSpread[]}} RunGroup */
 
 /**
@@ -132,6 +162,16 @@
  * @property {number} steps
  * @property {number | null} val_loss
  * @property {({heads: string, score: number, step: number} | null)[]} roles
+ * @property {RuleSummary | null} rules
+ */
+
+/**
+ * @typedef {object} RuleSummary
+ * @property {number} whole_accuracy
+ * @property {number | null} accuracy_with_rules
+ * @property {number | null} needed
+ * @property {number | null} explained
+ * @property {string[]} texts
  */
 
 /** @typedef {{roles: string[], groups: RunGroup[], runs: ComparedRun[], own_objective: boolean}} ComparisonData */

@@ -102,6 +102,9 @@ TEST_CASE("a run whose data has moved says how to point it at the data, and that
   const std::string before = output_of({"eval", run});
   fs::rename(scratch / "text.txt", scratch / "moved.txt");
   CHECK(contains(headlight({"eval", run}).err, "is missing; restore it, or point the run at a copy"));
+  fs::copy_file(scratch / "run/model.h5", scratch / "lone.h5");
+  CHECK(contains(headlight({"eval", scratch / "lone.h5"}).err, "is missing; restore it, or measure a copy"));
+  succeed({"eval", scratch / "lone.h5", "--data", scratch / "moved.txt"});
   succeed({"train", "--resume", run, "--data", scratch / "moved.txt"});
   CHECK(output_of({"eval", run}) == before);
 }

@@ -48,14 +48,16 @@ ProbeRecord record(Index step, double induction_score) {
 
 }  // namespace
 
-TEST_CASE("hand-built patterns get a full score and their label") {
+TEST_CASE("hand-built patterns get a full score, and their label unless it takes another period to tell") {
   const std::vector<std::pair<std::string, Weight>> cases = {
       {"shift", shift},     {"current", current},     {"sink", sink},
       {"uniform", uniform}, {"duplicate", duplicate}, {"induction", induction}};
   for (const auto& one : cases) {
     CAPTURE(one.first);
     const HeadScores head = score_one(one.second);
-    CHECK(head.label == one.first);
+    const bool needs_periods = one.first == "duplicate" || one.first == "induction";
+    CHECK(head.label == (needs_periods ? "none" : one.first));
+    CHECK((head.find(one.first)->doubt == Score::Doubt::same_keys) == needs_periods);
     CHECK(head.score(one.first) == near(1));
     for (const auto& other : cases) {
       const bool rests_on_bos =
@@ -63,6 +65,18 @@ TEST_CASE("hand-built patterns get a full score and their label") {
       if (other.first == one.first || one.first == "uniform") continue;
       CHECK(head.score(other.first) == near(rests_on_bos ? 7.0 / 15 : 0));
     }
+  }
+}
+
+TEST_CASE("hand-built patterns on two periods get the labels duplicate and induction") {
+  const std::vector<Token> tokens = {0, 1, 2,  3,  4,  5, 1, 2, 3, 4,  5,  6, 7,
+                                     8, 9, 10, 11, 12, 6, 7, 8, 9, 10, 11, 12};
+  for (const Index after : {0, 1}) {
+    const Weight follows = [&](Index q, Index k) {
+      const Index first = std::ranges::find(tokens, tokens[q]) - tokens.begin();
+      return k == (first < q ? first + after : 0);
+    };
+    CHECK(score_one(follows, tokens).label == (after == 0 ? "duplicate" : "induction"));
   }
 }
 
@@ -94,10 +108,13 @@ TEST_CASE("a score with no queries is absent") {
 
 TEST_CASE("the labelling rules") {
   const Weight two_back = [](Index q, Index k) { return k == std::max<Index>(q - 2, 0); };
-  CHECK(score_one(blend(0.41, shift, two_back)).label == "shift");
-  CHECK(score_one(blend(0.39, shift, two_back)).label == "none");
+  // Chance is 0.13 on so short a row, so the bar is 0.434.
+  CHECK(score_one(blend(0.44, shift, two_back)).label == "shift");
+  CHECK(score_one(blend(0.43, shift, two_back)).label == "fixed_offset");
+  CHECK(label_of({{"shift", 0.41, 0.05, 0.41, 0.41}}) == "shift");
+  CHECK(label_of({{"shift", 0.39, 0.05, 0.39, 0.39}}) == "none");
   CHECK(score_one(blend(0.58, shift, current)).label == "shift");
-  CHECK(score_one(blend(0.42, shift, sink)).label == "shift");  // sink yields, though it is higher
+  CHECK(score_one(blend(0.45, shift, sink)).label == "shift");  // sink yields, though it is higher
 
   const HeadScores mixed = score_one(blend(0.53, shift, current));
   CHECK(mixed.label == "mixed");
@@ -301,7 +318,8 @@ TEST_CASE("the history gives the step of emergence and the phase change") {
   for (const ProbeRecord& one : history) {
     for (const std::string& line : announcer.announce(one)) lines.push_back(line);
   }
-  CHECK(lines == std::vector<std::string>{"step 100: head 1.2 is now an induction head, 0.41, chance 0.03"});
+  CHECK(lines == std::vector<std::string>{
+                     "step 100: head 1.2 is now an induction head, 0.41, chance 0.03; rising since step 50"});
 }
 
 TEST_CASE("the log's heads read back, and anything else is refused") {

@@ -86,7 +86,7 @@ TEST_CASE("a pattern that is no distribution is scored by its shares, and the an
   class Amplified : public MultiHeadAttention {
    public:
     explicit Amplified(const TransformerConfig& config) : MultiHeadAttention(config) {
-      change_pattern([](const Tensor& pattern) { return pattern * -8; });
+      change_pattern([](const Tensor& pattern) { return pattern * 8; });
     }
   };
   register_attention<Amplified>("amplified");

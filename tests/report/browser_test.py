@@ -6,7 +6,9 @@ It needs Debian's chromium, chromium-driver and python3-selenium, and trains its
 that of examples/looped_model, which must be built beside the command.
 """
 
+import csv
 import json
+import random
 import shutil
 import struct
 import subprocess
@@ -205,7 +207,7 @@ class Toy(PageTest):
         self.assertIn("step (log scale)", self.texts("#loss text"))
 
     def test_every_figure_exports_as_svg_and_png(self):
-        self.assertEqual(len(self.figures()), 11)
+        self.assertEqual(len(self.figures()), 13)
         for figure in self.figures():
             with self.subTest(figure):
                 self.assertEqual(self.exported_texts(figure), self.texts(f"#{figure} text"))
@@ -233,6 +235,82 @@ class Toy(PageTest):
 
     def test_it_fits_a_phone(self):
         self.check_narrow()
+
+
+class OwnTask(PageTest):
+    """Lists to sort. One answer in twenty is backwards, so that the model gets some rows wrong."""
+
+    analysis: dict[str, Any]
+    tokens: tuple[str, ...] = ("<bos>", "<sep>")
+
+    @classmethod
+    def example(cls, draw):
+        numbers = draw.sample(range(20), draw.randint(4, 7))
+        return numbers, sorted(numbers)
+
+    @classmethod
+    def make_page(cls):
+        draw, data, run = random.Random(0), cls.folder / "examples.csv", cls.folder / "run"
+        with data.open("w", newline="", encoding="utf-8") as file:
+            table = csv.writer(file)
+            table.writerow(("input", "answer"))
+            for row in range(4000):
+                words, answer = cls.example(draw)
+                table.writerow(" ".join(map(str, part)) for part in (words, answer[:: 1 if row % 20 else -1]))
+        cls.headlight("train", "examples", "--data", data, "--out", run, "--layers", 1, "--steps", 300)
+        cls.analysis = json.loads(cls.headlight("inspect", run, "--json"))
+        return run / "report.html"
+
+    def test_it_opens_with_what_the_model_does_and_each_heads_rule(self):
+        self.assertRegex(self.one("h1").text, r"^This model gets [\d.]+% of the answers right")
+        self.assertRegex(self.one(".summary").text, r"^Given “.+ <sep>”, it answers “.+”\.")
+        self.assertEqual(self.one("main > :first-child").get_attribute("id"), "rules")
+        self.assertEqual(self.one("#rules-summary").text, self.analysis["rules"]["summary"])
+        self.assertCountEqual(
+            self.texts("#rule-list td:nth-child(3)"), [head["rule"]["text"] for head in self.analysis["heads"]]
+        )
+
+    def test_the_reader_steps_through_rows_and_heads(self):
+        first = self.texts("#rule-answers text")
+        self.shown("#next-row").click()
+        self.assertRegex(self.one("#row-name").text, r"^Row 2 of ")
+        self.assertNotEqual(self.texts("#rule-answers text"), first)
+        self.one("#rule-patterns .stage").send_keys(Keys.LEFT)
+        self.assertEqual(self.texts("#rule-answers text"), first)
+        self.shown("#previous-row").click()
+        self.assertRegex(self.one("#row-name").text, r"^Row (\d+) of \1 ")
+
+        second = self.all("#rule-list .head")[1]
+        second.send_keys(Keys.ENTER)
+        self.assertEqual(self.texts("#rule-patterns .name"), [f"Head {second.text}", "Its rule"])
+        self.assertNotEqual(*(pattern.get_attribute("innerHTML") for pattern in self.all("#rule-patterns .pattern")))
+        self.check_narrow()
+
+    def test_the_tokens_reach_the_page_and_its_exports_as_text(self):
+        self.assertEqual(self.all("img, main script"), [])
+        for figure in ("rule-answers", "rule-patterns"):
+            self.assertLessEqual(set(self.tokens), set(self.exported_texts(figure)))
+            self.assertEqual(self.export(figure, "png")[:4], b"\x89PNG")
+
+    def test_a_wrong_row_is_one_click_away(self):
+        self.shown("#wrong-row").click()
+        self.assertIn("the model is wrong", self.one("#row-name").text)
+        self.assertNotEqual(self.all("#rule-answers .wrong"), [])
+
+
+class HostileExamples(OwnTask):
+    """The answer is the word after a marker that looks like markup, so the marker is in the rules too."""
+
+    tokens = ("<script>", "=1+1")
+
+    @classmethod
+    def example(cls, draw):
+        words = draw.choices(("=1+1", "</script>", "<img/src=x>", "%%data%%", "@A1", "語", "a", "b", "c"), k=8)
+        place = draw.randrange(len(words))
+        return ["=1+1", *words[:place], "<script>", *words[place:]], [words[place], "<script>"]
+
+    def test_the_example_at_the_top_stays_text(self):
+        self.assertIn("<script>", self.one(".summary").text)
 
 
 class HostileTokens(PageTest):
@@ -411,6 +489,19 @@ class Sweep(PageTest):
         self.check_narrow()
         self.shown("#runs a").click()
         self.assertEqual(len(self.all("#grid [data-head]")), 4)
+
+
+class SweepOfQuestions(PageTest):
+    @classmethod
+    def make_page(cls):
+        cls.headlight("sweep", "reverse", "--out", cls.folder / "sweep", "--steps", 300, "--vary", "seed=1,2")
+        return cls.folder / "sweep" / "report.html"
+
+    def test_it_leads_with_the_rules_that_the_runs_share(self):
+        self.assertEqual(self.one("h1").text, "In 2 of 2 runs, rules explain the heads that the model needs")
+        self.assertIn("In 2 of 2 runs, a head attends to the mirror position", self.one(".summary").text)
+        self.assertEqual(len([cell for cell in self.texts("#runs td") if "the mirror position" in cell]), 2)
+        self.check_narrow()
 
 
 if __name__ == "__main__":

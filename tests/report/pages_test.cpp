@@ -154,15 +154,37 @@ TEST_CASE("the finding follows the analysis") {
   Analysis analysis = analysis_of(options.history);
 
   SUBCASE("roles without a circuit") {
-    analysis.heads[0].emerged = 300;
+    analysis.heads[0].rise = Range{250, 300};
     analysis.heads.push_back(scored({0, 0}, "two_back", 0.7));
     analysis.heads.push_back(scored({0, 1}, "two_back", 0.8));
     const Page page = report_of(model, analysis, options);
     CHECK(page.headline() == "This model has 1 induction head and 2 two_back heads");
     CHECK(
         page.summary() ==
-        "The induction head is 1.0, which scores 0.90 where chance is 0.05, and has had that role since step "
+        "The induction head is 1.0, which scores 0.90 where chance is 0.05; that rose between steps 250 and "
         "300. The strongest two_back head is 0.1, which scores 0.80 where chance is 0.05.");
+  }
+  SUBCASE("a fixed offset") {
+    HeadScores head = scored({0, 1}, "fixed_offset", 0.98);
+    head.scores[0].offset = 31;
+    head.scores.push_back({.role = "induction",
+                           .value = 0.45,
+                           .probe = "repeats",
+                           .doubt = Score::Doubt::some_periods,
+                           .weakest = 0.01});
+    const Page page = report_of(model, {.heads = {head}});
+    CHECK(page.headline() == "This model has 1 head with a fixed offset of 31");
+    CHECK(page.summary().ends_with("does not hold at every period: at the worst it is 0.01."));
+  }
+  SUBCASE("a role on the run's own data alone") {
+    HeadScores head = scored({0, 1}, "shift", 0.26);
+    head.scores[0].probe = "repeats";
+    head.other_inputs = {scored({0, 1}, "shift", 0.41)};
+    head.other_inputs[0].scores[0].probe = "text";
+    const Page page = report_of(model, {.heads = {head}});
+    CHECK(page.headline() == "On text, this model has 1 shift head");
+    CHECK(page.summary().ends_with(
+        "On text, head 0.1 has the label “shift”, with 0.41; on repeats it has “none”."));
   }
   SUBCASE("no role") {
     const Page page =
@@ -177,7 +199,8 @@ TEST_CASE("the finding follows the analysis") {
   }
   SUBCASE("a circuit") {
     analysis.circuit = Circuit{.links = {{{0, 1}, {1, 0}}}, .sentence = "0.1 (shift) feeds 1.0 and 1.1"};
-    CHECK(report_of(model, analysis, options).headline() == "An induction circuit formed around step 300");
+    CHECK(report_of(model, analysis, options).headline() ==
+          "An induction circuit formed around step 300, between 250 and 300");
     analysis.phase_change.reset();
     const Page page = report_of(model, analysis);
     CHECK(page.headline() == "This model has an induction circuit");
@@ -278,6 +301,7 @@ TEST_CASE("a comparison groups runs by their settings and matches heads by role"
   CHECK(page.headline() == "3 of 4 runs grew induction heads");
   CHECK(page.summary().starts_with("With heads=4: 3 of 3 runs. With heads=1: 0 of 1 run."));
   CHECK(page.summary().find("between steps 200 and 400 (median 250)") != std::string::npos);
+  CHECK(page.summary().find("rose from step 200 to 250 (medians)") != std::string::npos);
   CHECK(page.summary().find("1 of 5 runs that failed") != std::string::npos);
 
   const json data = page.data();

@@ -62,6 +62,7 @@ void add_to_board(TensorBoardWriter& board, const LogLine& line) {
   add("gradient_norm", line.gradient_norm);
   add("val_loss", line.val_loss);
   add("val_accuracy", line.val_accuracy);
+  add("val_whole_accuracy", line.val_whole_accuracy);
   add("in_context_score", line.in_context_score);
   for (const auto& [name, value] : line.values) add("values/" + name, value);
   for (const HeadScores& head : line.heads) {
@@ -125,7 +126,6 @@ std::vector<HeadScores> HeadLog::State::score_heads() const {
 }
 
 Evaluation HeadLog::State::last_validation(Index steps) const {
-  if (validation_tokens(task) <= small_set_tokens) return evaluate(model, sample);
   const Index tokens = affordable_tokens(model, task, steps);
   if (validation_tokens(task) <= tokens) return evaluate(model, task);
   if (tokens < final_tokens) {
@@ -150,11 +150,16 @@ void HeadLog::State::validate(LogLine& line, bool is_last) const {
     line.val_loss = objective->second;
     return;
   }
-  const Evaluation validation = is_last ? last_validation(line.step) : evaluate(model, sample);
+  const Evaluation on_sample = evaluate(model, sample);
+  const bool takes_more = is_last && validation_tokens(task) > small_set_tokens;
+  const Evaluation validation = takes_more ? last_validation(line.step) : on_sample;
   line.val_loss = validation.loss;
   line.val_accuracy = validation.accuracy;
   line.val_targets = validation.targets;
-  line.in_context_score = validation.in_context_score;
+  line.val_whole_accuracy = validation.whole_accuracy;
+  // It differs so much from row to row that other rows at the last step would look like a sudden change.
+  // Of an answer, it would tell only which of its tokens are harder.
+  if (!task.info().examples) line.in_context_score = on_sample.in_context_score;
 }
 
 LogLine HeadLog::State::probed(LogLine line, bool is_last) {
@@ -237,8 +242,10 @@ Analysis HeadLog::write_report(const std::filesystem::path& file, ReportOptions 
   options.history = history();
   if (options.title.empty())
     options.title = state_->file ? detail::name_of(state_->folder.root) : state_->task.info().name;
-  const AnalysisOptions analysis = analysis_options(
-      state_->model, state_->task, {.roles = state_->options.roles, .history = options.history.probes});
+  const AnalysisOptions analysis = analysis_options(state_->model, state_->task,
+                                                    {.roles = state_->options.roles,
+                                                     .history = options.history.probes,
+                                                     .rules = {state_->options.conditions}});
   return detail::analyze_and_report(file, state_->model, state_->task, analysis, std::move(options));
 }
 

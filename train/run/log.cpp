@@ -58,6 +58,7 @@ class LineReader {
                  count(json, "val_targets"),
                  number(json, "in_context_score"),
                  {}};
+    line.val_whole_accuracy = number(json, "val_whole_accuracy");
     try {
       if (json.contains("heads")) line.heads = heads_from_json(json["heads"].dump());
     } catch (const InputError& error) {
@@ -133,6 +134,7 @@ std::string to_json(const LogLine& line) {
   add("gradient_norm", line.gradient_norm);
   add("val_loss", line.val_loss);
   add("val_accuracy", line.val_accuracy);
+  add("val_whole_accuracy", line.val_whole_accuracy);
   if (line.val_targets) json += fmt::format(",\"val_targets\":{}", *line.val_targets);
   add("in_context_score", line.in_context_score);
   if (!line.values.empty()) {

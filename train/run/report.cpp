@@ -20,8 +20,11 @@ Analysis write_model_report(const std::filesystem::path& file, const LoadedModel
     if (report.title.empty()) report.title = detail::name_of(model.run_folder);
   }
   const std::optional<Task> task = task_if_any(model, options.task);
-  const AnalysisOptions analysis = analysis_options(
-      model, task, {.roles = options.roles, .parsed = options.parsed, .history = report.history.probes});
+  const AnalysisOptions analysis = analysis_options(model, task,
+                                                    {.roles = options.roles,
+                                                     .parsed = options.parsed,
+                                                     .history = report.history.probes,
+                                                     .rules = {options.conditions}});
   return detail::analyze_and_report(file, {model.module(), model.config()}, task, analysis,
                                     std::move(report));
 }

@@ -4,7 +4,7 @@
 #include <headlight/autograd/profiler.h>
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
-#include <headlight/report/display.h>
+#include <headlight/report/rule_text.h>
 #include <headlight/train/detail/objective.h>
 #include <headlight/train/detail/training_host.h>
 #include <headlight/train/metrics.h>
@@ -12,7 +12,9 @@
 #include <headlight/train/program.h>
 #include <headlight/train/run/detail/log_file.h>
 #include <headlight/train/run/detail/progress_bar.h>
+#include <headlight/train/run/detail/rule_summary.h>
 #include <headlight/train/run/detail/start.h>
+#include <headlight/train/run/detail/stored_rows.h>
 #include <headlight/train/run/detail/task_report.h>
 #include <headlight/train/run/detail/trial.h>
 #include <headlight/train/sweep/detail/grid.h>
@@ -133,6 +135,8 @@ void Run::State::begin() {
   } else {
     send_task_notes(start.task.info(), options.quiet);
   }
+  if (options.task || config.task == "examples")
+    detail::write_validation_rows(folder.validation(), start.task);
   const Index first_step = start.model.step;
   const bool is_new = start.checkpoint.empty();
   if (is_new && first_step > 0) inherit_history();
@@ -147,7 +151,8 @@ void Run::State::begin() {
       .measure =
           [this](const std::vector<Batch>& rows, Index at_step) {
             return measure_metrics(options, rows, {config, at_step, step.view()});
-          }};
+          },
+      .conditions = options.conditions};
   unless_stopped([&] { log.emplace(step.view(), start.task, log_options); });
   if (!log) return;
   const std::string shape = config.model.architecture.empty()
@@ -215,11 +220,15 @@ void Run::State::run_steps(RunResult& result) {
 void Run::State::finish(RunResult& result) {
   if (!log) return;
   // An earlier step's report would make the run look finished.
-  if (!detail::is_finished(folder, config.steps)) fs::remove(folder.report());
+  if (!detail::is_finished(folder, config.steps)) {
+    fs::remove(folder.report());
+    fs::remove(folder.rule_summary());
+  }
   detail::write_model_file(folder.model(), model, config.model, start.model);
   result.last_probe = log->last_probe();
   unless_stopped([&] {
     result.analysis = log->write_report(folder.report(), {.settings = detail::listed_settings(config)});
+    detail::write_rule_summary(folder, result);
   });
   result.finished = !was_cut_short;
 }
@@ -326,11 +335,15 @@ std::string to_text(const RunResult& result, bool color) {
   std::string text = head_table(result.analysis.heads, {.color = color});
   const std::optional<Circuit>& circuit = result.analysis.circuit;
   if (circuit && !circuit->stages.empty()) text += "\n" + circuit->sentence + "\n";
+  if (result.analysis.rules) text += "\n" + rules_table(*result.analysis.rules, {.color = color});
   for (const std::string& sentence : result.analysis.skipped) text += "\n" + printable(sentence) + "\n";
   const LogLine& probe = result.last_probe;
   if (probe.val_loss && probe.val_accuracy) {
-    text += fmt::format("\nstep {}: validation loss {:.4f}, accuracy {:.3f}, on {} tokens\n", probe.step,
-                        *probe.val_loss, *probe.val_accuracy, probe.val_targets.value_or(0));
+    const std::string whole = probe.val_whole_accuracy ? fmt::format(" by token and {:.3f} by whole answer",
+                                                                     *probe.val_whole_accuracy)
+                                                       : "";
+    text += fmt::format("\nstep {}: validation loss {:.4f}, accuracy {:.3f}{}, on {} tokens\n", probe.step,
+                        *probe.val_loss, *probe.val_accuracy, whole, probe.val_targets.value_or(0));
   }
   for (const auto& [name, value] : probe.values)
     text += fmt::format("step {}: {} {:.4g}\n", probe.step, printable(name), value);

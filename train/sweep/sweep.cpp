@@ -6,6 +6,7 @@
 #include <headlight/models/detail/platform.h>
 #include <headlight/models/settings.h>
 #include <headlight/nn/registry.h>
+#include <headlight/train/detail/rebuilt_task.h>
 #include <headlight/train/detail/training_host.h>
 #include <headlight/train/estimates.h>
 #include <headlight/train/mpi/detail/world.h>
@@ -50,7 +51,7 @@ void check_some_run_can_start(const std::vector<GridPoint>& grid, const RunOptio
       const Task task = options.task ? *options.task : make_task(point.config);
       TransformerConfig model = point.config.model;
       model.vocab = task.info().vocabulary;
-      if (options.task) model.context = task.info().context;
+      if (options.task || model.context == 0) model.context = task.info().context;
       if (is_new && model.has_custom_layers()) check_layers_are_known(model);
       return;
     } catch (const InputError&) {
@@ -63,7 +64,7 @@ void check_some_run_can_start(const std::vector<GridPoint>& grid, const RunOptio
 // By the tokenizer that the model stored, which a new start might read differently.
 bool still_has_its_data(const fs::path& model_file) {
   try {
-    training_task(detail::read_model_file(model_file));
+    detail::rebuilt_task(detail::read_model_file(model_file));
     return true;
   } catch (const InputError&) {
     return false;
@@ -122,7 +123,10 @@ std::set<std::string> first_readers(const std::vector<GridPoint>& points) {
   std::set<std::string> names;
   for (const GridPoint& point : points) {
     const RunConfig& run = point.config;
-    if (readings.insert({run.data, run.field, run.encoding, run.tokenizer, run.from}).second)
+    if (readings
+            .insert({run.data, run.field, run.encoding, run.tokenizer, run.from, run.validation,
+                     run.answer_field})
+            .second)
       names.insert(point.name);
   }
   return names;

@@ -74,7 +74,7 @@ void HistoryBuilder::add(LogLine line) {
   if (last_is_spare_ && unchanged) probes.pop_back();
   last_is_spare_ = unchanged && probes_seen_ % (1 + probes_seen_ / probes_per_stride) != 0;
   ++probes_seen_;
-  probes.push_back({line.step, std::move(line.heads), line.in_context_score});
+  probes.push_back({line.step, std::move(line.heads), line.in_context_score, line.val_accuracy});
 }
 
 }  // namespace headlight::detail

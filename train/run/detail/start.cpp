@@ -6,6 +6,7 @@
 #include <headlight/models/settings.h>
 #include <headlight/nn/own_settings.h>
 #include <headlight/train/detail/objective.h>
+#include <headlight/train/detail/rebuilt_task.h>
 #include <headlight/train/estimates.h>
 #include <headlight/train/mpi/detail/world.h>
 #include <headlight/train/run/detail/data_rules.h>
@@ -70,6 +71,7 @@ Checkpoint read_source(RunConfig& config, const std::string& own_parts) {
                      "vocab");
   }
   config.model.vocab = vocab;
+  if (config.model.context == 0) config.model.context = source.model.config().context;
   if (config.steps <= source.model.step) {
     throw InputError(
         fmt::format(
@@ -101,7 +103,11 @@ bool gives_ids_new_meanings(const std::optional<Tokenizer>& tokenizer, const Loa
 Task task_for(const RunConfig& config, LoadedModel& source) {
   const bool inherits = config.tokenizer.empty() || (source.run && source.run->tokenizer == config.tokenizer);
   if (inherits && !source.tokenizer_error.empty()) send_warning(source.tokenizer_error);
-  Task task = make_task(config, inherits ? source.tokenizer : std::nullopt, source.eos);
+  if (source.run && source.run->task == config.task && config.data.empty()) check_task_is_built_in(source);
+  // Examples are framed by the model's markers, which mean nothing to another tokenizer.
+  const bool is_retokenized = !inherits && config.task == "examples" && (source.tokenizer || source.examples);
+  Task task = inherits ? task_in_tokens_of(config, source)
+                       : make_task(config, std::nullopt, is_retokenized ? std::vector<Token>() : source.eos);
   if (!gives_ids_new_meanings(task.info().tokenizer, source)) return task;
   source.hub_settings.clear();
   if (source.eos.empty()) return task;
@@ -121,6 +127,7 @@ void check_has_targets(const Task& task) {
 
 void fit_to_task(RunConfig& config, const TaskInfo& task, bool is_own, bool shape_is_fixed) {
   if (is_own) config.task = task.name;
+  if (config.model.context == 0) config.model.context = task.context;
   if (!shape_is_fixed) {
     config.model.vocab = task.vocabulary;
     if (is_own) config.model.context = task.context;
@@ -128,7 +135,7 @@ void fit_to_task(RunConfig& config, const TaskInfo& task, bool is_own, bool shap
     throw InputError(fmt::format("the task has {} kinds of token, but the model's vocabulary has only {}",
                                  task.vocabulary, config.model.vocab));
   }
-  if (is_own) config.window = task.context == config.model.context ? 0 : task.context;
+  if (is_own || task.examples) config.window = task.context == config.model.context ? 0 : task.context;
 }
 
 bool has_model(const LoadedModel& model) { return model.transformer || model.own; }
@@ -177,7 +184,16 @@ bool data_has_changed(const RunConfig& config, const LoadedModel& parent, const 
   return !config.fork.empty() && !config.data.empty() && parent.run && parent.run->data == config.data &&
          parent.run->tokenizer == config.tokenizer && parent.run->field == config.field &&
          parent.run->encoding == config.encoding && parent.run->data_rules == config.data_rules &&
-         parent.data_fingerprint != task.fingerprint;
+         parent.run->validation == config.validation && parent.run->answer_field == config.answer_field &&
+         parent.run->answer_from == config.answer_from && parent.data_fingerprint != task.fingerprint;
+}
+
+// The held-out rows are picked by their place in the file, so any other file or share picks others.
+bool splits_examples_anew(const RunConfig& config, const LoadedModel& parent, const TaskInfo& task) {
+  return config.task == "examples" && config.validation.empty() && parent.run &&
+         parent.run->task == "examples" &&
+         (parent.data_fingerprint != task.fingerprint ||
+          parent.run->validation_share != config.validation_share);
 }
 
 // A run that was killed before its first checkpoint. Any other would lose its log by starting again.
@@ -248,7 +264,7 @@ Start new_start(RunConfig config, const RunOptions& options) {
   if (!own_task) keep_rules_for_same_data(config, model);
 
   // Once before the task, which may itself be too large to make, and again with its vocabulary.
-  if (!own_task) check_resources(config);
+  if (!own_task && config.task != "examples") check_resources(config);
   const Task task = own_task ? *own_task : task_for(config, model);
   fit_to_task(config, task.info(), own_task.has_value(), has_model(model));
   check_resources(config);
@@ -258,9 +274,18 @@ Start new_start(RunConfig config, const RunOptions& options) {
     send_warning("causal is off, so the model can see the tokens that it predicts");
   if (data_has_changed(config, model, task.info()))
     send_warning(config.data + " has changed since the fork's parent was trained on it");
+  if (!own_task && splits_examples_anew(config, model, task.info())) {
+    send_warning(
+        "the validation examples are picked anew, so the model may already have been trained on some of "
+        "them; "
+        "to avoid that, hold out a file of your own with " +
+        spelled("validation", "FILE"));
+  }
 
   if (task.info().tokenizer) model.tokenizer = task.info().tokenizer;
   if (task.info().bos) model.bos = task.info().bos;
+  model.examples = task.info().examples;
+  if (model.eos.empty() && model.examples && model.examples->end) model.eos = {*model.examples->end};
   if (model.eos.empty() && model.tokenizer) {
     if (const std::optional<Token> end = model.tokenizer->end_of_text()) model.eos = {*end};
   }
@@ -304,7 +329,7 @@ Start resumed_start(const RunFolder& folder, const RunOptions& options,
   if (own_task && own_task->info().fingerprint != model.data_fingerprint) {
     throw InputError("the task is not the one that the run was trained on: its fingerprint has changed");
   }
-  const Task task = own_task ? *own_task : training_task(model);
+  const Task task = own_task ? *own_task : rebuilt_task(model);
   warn_of_lost_log(folder, model.step, trained.log_every);
   return {config, std::move(model), task, std::move(checkpoint.trainer.optimizer), checkpoint.file};
 }

@@ -1,9 +1,25 @@
 #include <headlight/train/run/detail/task_report.h>
 
+#include <headlight/inspect/detail/budget.h>
 #include <headlight/models/detail/run_folder.h>
 #include <headlight/models/settings.h>
+#include <headlight/report/detail/notable_rules.h>
+
+#include <fmt/format.h>
+
+#include <algorithm>
 
 namespace headlight::detail {
+namespace {
+
+// A good model's mistakes are too rare to turn up among the few rows that its heads are studied on.
+std::vector<Batch> affordable_questions(const ModelView& model, const Task& task) {
+  constexpr double most_tokens = 1 << 16;
+  const double tokens = std::min(most_tokens, unasked_budget / pass_cost(model, task.info().context));
+  return validation_probe(task, static_cast<Index>(tokens)).batches;
+}
+
+}  // namespace
 
 Analysis analyze_and_report(const std::filesystem::path& file, const ModelView& model,
                             const std::optional<Task>& task, const AnalysisOptions& analysis,
@@ -12,9 +28,15 @@ Analysis analyze_and_report(const std::filesystem::path& file, const ModelView& 
     const TaskInfo& info = task->info();
     report.history.loss_levels = info.loss_levels;
     if (report.tokenizer == nullptr && info.tokenizer) report.tokenizer = &*info.tokenizer;
+    if (info.validation_rows_in_training > 0 && report.caveat.empty()) {
+      report.caveat = fmt::format("{} of the {} validation examples also occur in training",
+                                  info.validation_rows_in_training, info.validation_rows);
+    }
   }
   report.probes = analysis.probes;
   Analysis result = analyze(model, analysis);
+  if (task && has_rules_for_questions(result) && report.questions.empty())
+    report.questions = affordable_questions(model, *task);
   write_report(file, model, result, report);
   return result;
 }

@@ -3,8 +3,10 @@
 #include <headlight/data/files.h>
 #include <headlight/data/text.h>
 #include <headlight/report/comparison.h>
+#include <headlight/report/detail/shared_rules.h>
 #include <headlight/report/table.h>
 #include <headlight/train/run/detail/log_file.h>
+#include <headlight/train/run/detail/rule_summary.h>
 
 #include <fmt/format.h>
 
@@ -40,6 +42,7 @@ struct Outcome {
 struct ResultColumns {
   std::vector<std::string> roles = {"shift", "induction"};
   std::set<std::string> values;
+  bool has_whole_accuracy = false;
 };
 
 // A program chooses some of the names, so one that is taken gets a prefix.
@@ -52,6 +55,10 @@ Row header(const GridPoint& point, const ResultColumns& columns) {
   };
   for (const SettingChange& value : point.values) add(value.key, "setting.");
   row.insert(row.end(), {"status", "step", "loss", "val_loss", "val_accuracy"});
+  if (columns.has_whole_accuracy) {
+    for (const char* name : {"val_whole_accuracy", "accuracy_with_rules", "needed_heads", "explained_heads"})
+      add(name, "run.");
+  }
   for (const std::string& role : columns.roles) {
     add(role, "role.");
     add(role + "_step", "role.");
@@ -70,6 +77,7 @@ Outcome read_outcome(const RunFolder& folder, const GridPoint& point) {
       const std::string message = read_file(failure_file(folder));
       outcome.run.failure = message.substr(0, message.find_last_not_of('\n') + 1);
     }
+    if (outcome.finished) outcome.run.rules = read_rule_summary(folder);
     if (is_present(folder.log())) {
       read_log(folder.log(), [&](LogLine line) {
         if (line.val_loss) outcome.last_probe = line;
@@ -96,6 +104,13 @@ Row row_of(const Outcome& outcome, const ResultColumns& columns) {
   row.insert(row.end(), {status, last != nullptr ? std::to_string(last->step) : "",
                          last != nullptr ? cell(std::optional(last->loss)) : "",
                          cell(outcome.last_probe.val_loss), cell(outcome.last_probe.val_accuracy)});
+  if (columns.has_whole_accuracy) {
+    const std::optional<RuleSummary>& rules = outcome.run.rules;
+    row.insert(row.end(),
+               {cell(outcome.last_probe.val_whole_accuracy), rules ? cell(rules->accuracy_with_rules) : "",
+                rules && rules->heads ? std::to_string(rules->heads->needed) : "",
+                rules && rules->heads ? std::to_string(rules->heads->explained) : ""});
+  }
   for (const std::string& role : columns.roles) {
     row.insert(row.end(), {cell(best_score(outcome.last_probe.heads, role)),
                            cell(emergence_step(history.probes, role))});
@@ -170,6 +185,7 @@ SweepResult summarize(const std::filesystem::path& folder, const std::vector<Gri
   for (const GridPoint& point : grid) {
     outcomes.push_back(read_outcome({folder / point.name}, point));
     for (const auto& value : outcomes.back().values) columns.values.insert(value.first);
+    columns.has_whole_accuracy |= outcomes.back().last_probe.val_whole_accuracy.has_value();
   }
   SweepResult result;
   std::vector<Row> rows = {header(grid.front(), columns)};
@@ -180,6 +196,7 @@ SweepResult summarize(const std::filesystem::path& folder, const std::vector<Gri
     runs.push_back(std::move(outcome.run));
   }
   result.table = as_table(rows, grid.front().values.size());
+  for (const std::string& sentence : shared_rule_sentences(runs)) result.table += "  " + sentence + "\n";
   write_file(folder / "results.csv", as_csv(rows));
   write_comparison(folder / "report.html", name_of(folder), runs);
   return result;
