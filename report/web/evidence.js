@@ -51,6 +51,7 @@ function doubtSentences({ doubts = {}, weakest = {} }) {
     if (doubt === "signed_weights") return "Its pattern has negative weights, for which no score is defined.";
     if (doubt === "short_rows") return "These rows are too short to tell one role from another.";
     if (doubt === "same_keys") return "On this input, following a repeat and looking at a fixed place are alike.";
+    if (doubt === "sharp_at_targets") return `Its ${role} score does not hold where the answers are predicted.`;
     const worst = role in weakest ? `; at the worst it is ${fixed(weakest[role])}` : "";
     return `Its ${role} score does not hold at every period${worst}.`;
   });

@@ -472,6 +472,26 @@ class ManyLoggedValues(LoggedValues):
         self.assertNotIn("val_objective", self.texts("#value-name option"))
 
 
+class DoubtedScores(PageTest):
+    """No short run earns these doubts, so they are written into a page's data."""
+
+    @classmethod
+    def make_page(cls):
+        cls.headlight("train", "sort", "--steps", 1, "--out", cls.folder / "run")
+        page = cls.folder / "run/report.html"
+        start, tag, rest = page.read_text().partition('<script id="data" type="application/json">')
+        data, end = json.JSONDecoder().raw_decode(rest)
+        for head in data["analysis"]["heads"]:
+            head["doubts"] = {"uniform": "sharp_at_targets", "induction": "some_periods"}
+        page.write_text(start + tag + json.dumps(data).replace("<", "\\u003c") + rest[end:])
+        return page
+
+    def test_each_doubt_has_its_own_reason(self):
+        reasons = " ".join(self.texts("#evidence li"))
+        self.assertIn("Its uniform score does not hold where the answers are predicted.", reasons)
+        self.assertIn("Its induction score does not hold at every period", reasons)
+
+
 class Sweep(PageTest):
     @classmethod
     def make_page(cls):
