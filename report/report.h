@@ -4,6 +4,7 @@
 #pragma once
 
 #include <headlight/inspect/analysis.h>
+#include <headlight/inspect/edges.h>
 #include <headlight/report/patterns.h>
 
 namespace headlight {
@@ -44,6 +45,8 @@ struct ReportOptions {
 
   // Rows of questions to count the model's mistakes on, and to show; by default those that tested the rules.
   std::vector<Batch> questions;
+
+  std::optional<EdgeCircuit> edge_circuit;  // to draw as a graph
 };
 
 // The page shows the parts that the analysis has. The file appears whole or not at all.
