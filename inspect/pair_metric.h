@@ -6,6 +6,7 @@
 #pragma once
 
 #include <headlight/data/pairs.h>
+#include <headlight/inspect/probes.h>
 #include <headlight/inspect/view.h>
 
 namespace headlight {
@@ -14,7 +15,7 @@ namespace headlight {
 struct PairQuestions {
   Tensor answer;        // [question, vocab], of the logits' dtype: 1 at each right token, and 0 elsewhere
   Tensor wrong;         // the same for the wrong ones
-  Tensor clean_logits;  // of the whole model on the clean prompts; a constant
+  std::function<Tensor()> clean_logits;  // of the whole model on the clean prompts; a constant
   std::vector<const PromptPair*> rows;  // that each question belongs to
 };
 
@@ -41,5 +42,8 @@ struct PairValues {
 };
 
 PairValues measure_pairs(const ModelView& model, const PromptPairs& pairs, const PairMetric& metric);
+
+// The clean prompts, as an input for any analysis. A row has targets unless it has several right answers.
+Probe clean_prompts(const ModelView& model, const PromptPairs& pairs);
 
 }  // namespace headlight

@@ -93,7 +93,8 @@ Tensor MultiHeadAttention::forward(const Tensor& x, const AttentionInputs& input
     return detail::for_each_copy(value, kv_heads, stage);
   };
 
-  auto [q, k, v] = project(x, inputs.memory);  // [batch, position, head, feature]
+  const detail::HeadInputs own = detail::take_head_inputs(*this, x);
+  auto [q, k, v] = project(x, inputs.memory, own);  // [batch, position, head, feature]
   detail::check_padding(inputs.padding, k.size(0), past + k.size(1));
   q = hook_q_(changed(changes_.queries, q));
   k = per_kv_head(k, [&](const Tensor& keys) { return hook_k_(changed(changes_.keys, keys)); });
@@ -116,7 +117,10 @@ Tensor MultiHeadAttention::forward(const Tensor& x, const AttentionInputs& input
     scoring.causal = false;
     scoring.window = 0;
   }
-  return combine(hook_z_(changed(changes_.output, mix(q, k, v, scoring))));
+  const Tensor z = hook_z_(changed(changes_.output, mix(q, k, v, scoring)));
+  if (own.z == nullptr) return combine(z);
+  *own.z = z;
+  return x;
 }
 
 AttentionOptions MultiHeadAttention::options() const {
@@ -126,7 +130,8 @@ AttentionOptions MultiHeadAttention::options() const {
           .cap = config_.score_cap};
 }
 
-std::array<Tensor, 3> MultiHeadAttention::project(const Tensor& x, const Tensor& memory) {
+std::array<Tensor, 3> MultiHeadAttention::project(const Tensor& x, const Tensor& memory, const detail::HeadInputs& own) {
+  if (own.z != nullptr) return {own.q, own.k, own.v};
   const auto as_heads = [&](const Tensor& packed, Index width) {
     return reshape(packed, {packed.size(0), packed.size(1), packed.size(2) / width, width});
   };
@@ -151,7 +156,6 @@ std::array<Tensor, 3> MultiHeadAttention::project(const Tensor& x, const Tensor&
     parts = {as_heads(q, d_head), as_heads(k, d_head), as_heads(v, d_value)};
   }
 
-  const detail::HeadInputs own = detail::take_head_inputs(*this, x);
   if (own.q.defined()) parts[0] = project_heads(own.q, 0, heads, d_head);
   if (own.k.defined()) parts[1] = project_heads(own.k, q_rows, kv_heads, d_head);
   if (own.v.defined()) parts[2] = project_heads(own.v, q_rows + k_rows, kv_heads, d_value);

@@ -9,6 +9,8 @@
 namespace headlight {
 
 namespace detail {
+struct HeadInputs;
+
 // Gives this number to each MultiHeadAttention in the block that was built without one.
 void number_attention_layers(const Module& block, Index layer);
 }  // namespace detail
@@ -64,7 +66,7 @@ class MultiHeadAttention : public SequenceLayer {
     bool any() const { return queries || keys || values || scores || pattern || output; }
   };
 
-  std::array<Tensor, 3> project(const Tensor& x, const Tensor& memory);
+  std::array<Tensor, 3> project(const Tensor& x, const Tensor& memory, const detail::HeadInputs& own);
   Tensor project_heads(const Tensor& x, Index first_row, Index count, Index width) const;
   Tensor rotate(const Tensor& x, Index past, const Tensor& positions) const;
   Tensor mix(const Tensor& q, const Tensor& k, const Tensor& v, const AttentionOptions& options);

@@ -17,6 +17,18 @@ double batches_cost(const ModelView& model, const std::vector<Batch>& batches); 
 double effects_cost(const ModelView& model, const std::vector<Batch>& batches);
 double circuit_cost(const ModelView& model, const std::vector<HeadScores>& heads, const Probe& probe);
 
+// An estimate of the memory that the passes over prompt pairs hold at once.
+struct PairBytes {
+  double per_position = 0;
+  double per_token_run = 0;  // more, for a position from the prompts' first difference on
+  double per_question = 0;
+
+  double of(Index positions, Index tokens_run, Index questions) const {
+    return per_position * positions + per_token_run * tokens_run + per_question * questions;
+  }
+};
+PairBytes pair_bytes(const ModelView& model);
+
 // An estimate of the memory that scoring and evaluating need beside the weights, on rows of this length.
 double scoring_bytes(const TransformerConfig& config, Index length);
 // And what it takes to hold all of one layer's patterns on one such row.

@@ -13,11 +13,8 @@ namespace {
 
 constexpr Index most_logits = Index{1} << 23;  // 32 MB
 
-bool is_watched(const Module* module) {
-  return module != nullptr && std::ranges::any_of(module->all_hook_names(), [&](const std::string& name) {
-           return module->hook_point(name).watched();
-         });
-}
+// Unwinds a pass whose rest is of no use. It is no Error, which a model's own code may catch.
+struct PointReached {};
 
 // `values` are those of the batch's rows from `first_row` on, and `to_logits` reads some positions of them.
 void visit_rows(const ModelView& model, const Tensor& targets, Index first_row, const Tensor& values,
@@ -57,6 +54,31 @@ Tensor record_hook(const ModelView& model, const Batch& batch, const ModelView::
   return value;
 }
 
+Tensor run_until(const ModelView& model, const Batch& batch, const ModelView::Point& point) {
+  return run_until(model, [&] { run_for_hooks(model, batch); }, point);
+}
+
+Tensor run_until(const ModelView& model, const std::function<void()>& pass, const ModelView::Point& point) {
+  Tensor value;
+  const auto stop = [&](const Tensor& seen) -> Tensor {
+    value = seen;
+    throw PointReached();
+  };
+  const Hook stopping = Tape::recording() ? model.edit(point, stop) : model.observe(point, stop);
+  try {
+    pass();
+  } catch (const PointReached&) {
+    return value;
+  }
+  throw Error(fmt::format("the model's forward pass never reached {}", point.name()));
+}
+
+bool is_watched(const Module* module) {
+  return module != nullptr && std::ranges::any_of(module->all_hook_names(), [&](const std::string& name) {
+           return module->hook_point(name).watched();
+         });
+}
+
 bool runs_in_halves(const ModelView& model) {
   return model.parts().residual && !is_watched(model.parts().final_norm);
 }
@@ -73,6 +95,10 @@ Tensor read_out(const ModelView& model, const Tensor& residual) {
   // The norm's hooks are meant for the end of a whole pass.
   const HookTrace unobserved([](const HookPoint& /*point*/, const Tensor& /*value*/) {});
   return model.parts().readout(residual);
+}
+
+Tensor read_out_tokens(const ModelView& model, const Tensor& tokens) {
+  return reshape(read_out(model, unsqueeze(tokens, 0)), {tokens.size(0), -1});
 }
 
 TargetRows::TargetRows(const Tensor& batch_targets) {

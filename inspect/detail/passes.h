@@ -10,10 +10,18 @@ namespace headlight::detail {
 void run_for_hooks(const ModelView& model, const Batch& batch);  // makes no logits if it can help it
 Tensor record_hook(const ModelView& model, const Batch& batch, const ModelView::Point& point);
 
+// The value at `point`, on the tape if one is recording. The rest of the pass is left out. `pass` stands in for
+// a run of the whole model on the batch.
+Tensor run_until(const ModelView& model, const Batch& batch, const ModelView::Point& point);
+Tensor run_until(const ModelView& model, const std::function<void()>& pass, const ModelView::Point& point);
+
+bool is_watched(const Module* module);  // whether any hook is attached within it
+
 // Whether the logits can be made from residual_of() in pieces. A hook in the readout must see all of them.
 bool runs_in_halves(const ModelView& model);
 Tensor residual_of(const ModelView& model, const Batch& batch);
 Tensor read_out(const ModelView& model, const Tensor& residual);
+Tensor read_out_tokens(const ModelView& model, const Tensor& tokens);  // [token, d_model] -> [token, vocab]
 
 // The positions of a batch that have a target.
 struct TargetRows {

@@ -13,12 +13,9 @@ Tensor value_given(const ModelView& model, const Batch& batch, Index layer, cons
   if (blocks.empty()) {
     const Hook given =
         model.edit(model.sites()[layer].residual, [&](const Tensor&) { return Tensor(residual); });
-    return record_hook(model, batch, point);
+    return run_until(model, batch, point);
   }
-  Tensor value;
-  const Hook watching = model.observe(point, [&](const Tensor& seen) { value = seen; });
-  (*blocks[layer])(residual, {.padding = batch.padding});
-  return value;
+  return run_until(model, [&] { (*blocks[layer])(residual, {.padding = batch.padding}); }, point);
 }
 
 }  // namespace

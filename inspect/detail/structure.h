@@ -15,6 +15,7 @@ struct StreamWriter {
   std::string component;  // "embed", "0.attn" or "0.mlp"
   Point point;
   Point result;  // the same by head, if it is one site's output
+  Index block = -1;  // among block_inputs; -1 for an embedding
 };
 
 struct Structure {
@@ -43,6 +44,8 @@ Structure transformer_structure(const ModelView& view, const Transformer& model,
 inline bool has_stock_attention(const TransformerConfig& config) {
   return config.attention.empty() && config.block.empty() && config.architecture.empty();
 }
+
+bool nearly_equal(const Tensor& a, const Tensor& b);  // for two ways to one value; false if either has a NaN
 
 std::string_view owner_of(std::string_view hook);  // "blocks.0.attn." for "blocks.0.attn.hook_z"
 

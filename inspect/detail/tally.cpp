@@ -4,14 +4,11 @@
 #include <cmath>
 
 namespace headlight::detail {
-namespace {
 
 // The 97.5% point of Student's t, within 3%.
 double t_quantile(double degrees) {
   return 1.96 + 2.37 / degrees + 2.8 / std::pow(degrees, 2) + 5.6 / std::pow(degrees, 4);
 }
-
-}  // namespace
 
 double Tally::Samples::margin() const {
   if (n < 2) return 1;

@@ -4,6 +4,8 @@
 
 namespace headlight::detail {
 
+double t_quantile(double degrees);  // the factor on a standard error for a 95% interval
+
 // A mean over queries, with its confidence interval. The queries of one sequence are not independent, so the
 // interval comes from the spread between sequences wherever there are enough of them.
 class Tally {

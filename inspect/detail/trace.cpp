@@ -24,11 +24,6 @@ struct Arrival {
   bool has_keys() const { return axes.key >= 0; }
 };
 
-bool nearly_equal(const Tensor& a, const Tensor& b) {
-  if (a.shape() != b.shape() || a.dtype() != b.dtype() || a.count() == 0) return false;
-  return max(abs(a - b)).item() <= 1e-4 * max(abs(b)).item();
-}
-
 // Tells a pattern from the scores before it, which have the same axes.
 bool holds_weights(const Arrival& arrival) {
   const double fullest = max(sum(arrival.value, arrival.axes.key)).item();
@@ -207,24 +202,25 @@ class Tracer {
   // The stream has TransformerLens's names. Whether its writers add up to it is put to the test.
   void find_stream() {
     Tensor total;  // of the writers so far
+    Index block = -1;
     const auto write = [&](std::string component, const Arrival& arrival, Point result = {}) {
-      structure_.writers.push_back({std::move(component), arrival.point, std::move(result)});
+      structure_.writers.push_back({std::move(component), arrival.point, std::move(result), block});
       total =
           total.defined() && total.shape() == arrival.value.shape() ? total + arrival.value : arrival.value;
     };
     bool adds_up = true;
-    Index block = -1;
     std::vector<Point> results;  // of the sites since the last writer
     for (const Arrival& arrival : arrivals_) {
       for (const AttentionSite& site : structure_.sites) {
         if (arrival.point == (site.z.empty() ? site.pattern : site.z)) results.push_back(site.result);
       }
       const bool is_input = arrival.is("hook_resid_pre");
-      if (is_input && ++block == 0 && !(total.defined() && nearly_equal(total, arrival.value))) {
+      if (is_input && block < 0 && !(total.defined() && nearly_equal(total, arrival.value))) {
         structure_.writers.clear();
         total = {};
         write("embed", arrival);
       }
+      if (is_input) ++block;
       if (block < 0) {
         if (arrival.is("hook_embed")) write("embed", arrival);
         if (arrival.is("hook_pos_embed")) write("pos_embed", arrival);
@@ -277,6 +273,11 @@ class Tracer {
 };
 
 }  // namespace
+
+bool nearly_equal(const Tensor& a, const Tensor& b) {
+  if (a.shape() != b.shape() || a.dtype() != b.dtype() || a.count() == 0) return false;
+  return max(abs(a - b)).item() <= 1e-4 * max(abs(b)).item();
+}
 
 std::string_view owner_of(std::string_view hook) { return hook.substr(0, hook.rfind('.') + 1); }
 

@@ -45,6 +45,24 @@ std::string why::too_costly(const std::string& key) {
   return fmt::format("that takes long for this model; `{}` does it", spelled_command("inspect", {{key}}));
 }
 
+std::string why::reads_more(const std::string& layer) {
+  return layer + " is no function of the residual stream alone: it is random, or reads the tokens or another "
+                 "layer directly. Patching by head still works";
+}
+
+std::string why::no_circuit(std::string_view reason) {
+  return fmt::format("this model's edges cannot be traced: {}", reason);
+}
+
+std::string single_input_note(Index layer) {
+  return fmt::format("The heads of layer {} have one input each, since hook_q, hook_k and hook_v do not hold all "
+                     "that each of them reads.", layer);
+}
+
+std::string whole_attention_note(const std::string& node) {
+  return node + " is one node, since its output is not seen to be a sum of what each head puts in a hook_z.";
+}
+
 std::string why::too_few_pairs(Index pairs) {
   return fmt::format("no relation has {} pairs, with some in each half of the sentences", pairs);
 }

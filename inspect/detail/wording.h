@@ -1,4 +1,4 @@
-// The only sentences that inspect/ makes. Released members hold them: Analysis::skipped, Circuit::sentence
+// The sentences that inspect/ makes, beside its errors: Analysis::skipped, Circuit::sentence, EdgeCircuit::notes
 // and the lines of RoleAnnouncer. All other wording is report/'s.
 #pragma once
 
@@ -38,7 +38,17 @@ constexpr Reason no_paths = "no direct path leads into the heads in question";
 constexpr Reason one_row = "they need two rows, one to search on and one to hold out";
 constexpr Reason no_direct_paths =
     "direct paths need standard attention, in blocks that only add to the stream";
+constexpr Reason post_norm =
+    "post-norm blocks rescale the residual stream, so it is not a sum of sources. Patching by head still works";
+constexpr Reason no_writers =
+    "the residual stream is not seen to be a sum of sources. Each block needs the hook points hook_resid_pre and "
+    "hook_resid_post, and all that it adds between them must pass hook_attn_out or hook_mlp_out";
+constexpr Reason not_finite = "its activations are not finite; take an earlier checkpoint";
+constexpr Reason no_finite_scores = "the metric's gradient is not finite; choose another metric, or exact patching";
+constexpr Reason logits_read_more = "its logits depend on more than the last hook_resid_post";
 
+std::string reads_more(const std::string& layer);
+std::string no_circuit(std::string_view reason);
 std::string too_costly(const std::string& key);  // of the argument that asks for it
 std::string too_few_pairs(Index pairs);
 std::string only_logged(const std::vector<Head>& holders);
@@ -49,6 +59,15 @@ std::string skipped_sentence(std::string_view part, std::string_view reason,
                              const std::vector<Index>& layers = {});
 
 std::string circuit_sentence(const Circuit& circuit, bool has_induction_heads);
+
+// For EdgeCircuit::notes.
+std::string single_input_note(Index layer);
+std::string whole_attention_note(const std::string& node);
+constexpr std::string_view unclear_gap_note =
+    "The gap between the clean and the corrupted prompts is within its own 95% interval, so faithfulness says "
+    "little; add pairs, or corrupt what the answer depends on.";
+constexpr std::string_view reversed_gap_note =
+    "The model does better on the corrupted prompts than on the clean ones; two columns may be swapped.";
 
 std::string announcement(Index step, Head head, const Score& score, std::optional<Index> rising_since);
 std::string rising_announcement(Index step, std::string_view role, const std::vector<Head>& heads,

@@ -12,6 +12,10 @@ struct HeadInputs {
   Tensor q;
   Tensor k;
   Tensor v;
+
+  // If set, the caller does the products with the weights. The three are then already projected,
+  // [batch, position, head, feature]; the layer puts its heads' outputs here, and returns its input.
+  Tensor* z = nullptr;
 };
 
 // Calls attention(x, inputs) with these on offer. They do not travel in `inputs`, which a variant may
