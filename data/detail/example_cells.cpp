@@ -1,11 +1,11 @@
 #include <headlight/data/detail/example_cells.h>
 
 #include <headlight/autograd/host.h>
+#include <headlight/data/detail/column_file.h>
 #include <headlight/data/detail/compression.h>
 #include <headlight/data/detail/io.h>
 #include <headlight/data/detail/json_records.h>
 #include <headlight/data/detail/token_array.h>
-#include <headlight/data/files.h>
 #include <headlight/data/text.h>
 
 #include <fmt/format.h>
@@ -30,16 +30,12 @@ class ExampleRecords {
   ExampleRecords(ExampleCells& cells, const std::vector<std::string>& fields)
       : cells_(cells), fields_(fields) {}
 
-  void read(std::string_view contents) {
+  void read(const ColumnFile& file) {
     cells_.how = fmt::format("JSON records (fields {} and {})", excerpt(fields_[0]), excerpt(fields_[1]));
     Work work("reading the examples");
-    visit_records(contents, cells_.source, [&](const json& record, std::size_t line, bool is_whole_file) {
-      if (const json* const list = is_whole_file ? wrapped_list(record) : nullptr) {
-        cells_.unit = "record";
-        for (const json& inner : *list) add(inner, cells_.rows.size() + 1);
-      } else {
-        add(record, line);
-      }
+    file.for_each_record(fields_[0], [&](const json& record, const char* unit, std::size_t at) {
+      cells_.unit = unit;
+      add(record, at);
       if (cells_.rows.size() % 4096 == 0) work.advance(4096);
     });
   }
@@ -47,17 +43,6 @@ class ExampleRecords {
  private:
   [[noreturn]] void fail(std::string_view cause, const std::string& setting = "") const {
     throw InputError(fmt::format("{}: {}", cells_.place(cells_.rows.back()), cause), setting);
-  }
-
-  // A file that is one object, such as {"version": 1, "data": [...]}, stands for its one list of records.
-  const json* wrapped_list(const json& record) const {
-    std::vector<const json*> lists;
-    if (!record.is_object() || collect_field(record, fields_[0], lists)) return nullptr;
-    lists.clear();
-    for (const json& member : record) {
-      if (member.is_array() && !member.empty() && member[0].is_object()) lists.push_back(&member);
-    }
-    return lists.size() == 1 ? lists[0] : nullptr;
   }
 
   void add(const json& record, std::size_t at) {
@@ -113,13 +98,6 @@ class ExampleRecords {
   const std::vector<std::string>& fields_;
 };
 
-bool holds_records(const std::string& extension, std::string_view contents) {
-  if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") return true;
-  contents = without_indent(contents);
-  return extension != ".csv" && extension != ".tsv" &&
-         (contents.starts_with('{') || contents.starts_with('['));
-}
-
 }  // namespace
 
 std::string ExampleCells::place(const CsvRow& row) const {
@@ -137,10 +115,9 @@ ExampleCells read_example_cells(const std::filesystem::path& path, const Example
         fmt::format("{} would be both the input and the answer. {}", excerpt(fields[0]), naming_remedy()),
         "answer_field");
   }
-  const std::string contents = read_text_file(path, max_text_bytes, options.encoding);
-  const std::string extension = lowercase_extension(unpacked_name(path));
-  if (holds_records(extension, contents)) {
-    ExampleRecords(cells, fields).read(contents);
+  const ColumnFile file(path, options.encoding);
+  if (file.holds_records()) {
+    ExampleRecords(cells, fields).read(file);
   } else {
     const auto refuse = [&](std::size_t missing, const std::string& found, std::size_t line) {
       throw InputError(fmt::format("{}: the header has no column {}; its columns are {}. {}. A table needs a "
@@ -148,7 +125,7 @@ ExampleCells read_example_cells(const std::filesystem::path& path, const Example
                                    cells.place({line}), excerpt(fields[missing]), found, naming_remedy()),
                        field_settings[missing]);
     };
-    CsvTable table = read_table(contents, cells.source, fields, extension == ".csv" ? ',' : '\t', refuse);
+    CsvTable table = file.table(fields, refuse);
     cells.separator = table.separator;
     cells.how = describe_table(table);
     cells.rows = std::move(table.rows);

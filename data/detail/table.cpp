@@ -139,16 +139,18 @@ class TableReader {
   TableReader(std::string_view text, const std::string& source, char usual_separator)
       : text_(text, usual_separator), source_(source) {}
 
-  CsvTable read(const Cells& columns, const ColumnRefusal& refuse) {
-    if (trimmed(text_.text).empty()) return {.names = columns};
+  CsvTable read(const Cells& columns, const Cells& optional_columns, const ColumnRefusal& refuse) {
+    Cells wanted = columns;
+    wanted.insert(wanted.end(), optional_columns.begin(), optional_columns.end());
+    if (trimmed(text_.text).empty()) return {.names = wanted};
     const std::optional<TableHeader> header = find_header(text_, columns);
     if (!header) refuse_missing(columns, refuse);
-    for (const std::string& name : columns) {
+    for (const std::string& name : wanted) {
       const std::vector<std::size_t> found = find_column(header->row.cells, name);
       if (found.size() > 1)
         fail(header->row.line,
              fmt::format("{} columns are named {}; rename all but one", found.size(), excerpt(name)));
-      indices_.push_back(found[0]);
+      indices_.push_back(found.empty() ? absent : found[0]);
     }
 
     CsvRows rows(text_.text, text_.first_line, header->dialect);
@@ -164,6 +166,8 @@ class TableReader {
   }
 
  private:
+  static constexpr std::size_t absent = std::string::npos;
+
   [[noreturn]] void fail(std::size_t line, std::string_view cause) const {
     throw InputError(fmt::format("{} line {}: {}", source_, line, cause));
   }
@@ -212,7 +216,8 @@ class TableReader {
     const Cells& names = header.row.cells;
     const auto width = std::find_if(names.rbegin(), names.rend(), is_filled).base() - names.begin();
     CsvTable table{.separator = header.dialect.separator, .header_line = header.row.line};
-    for (const std::size_t index : indices_) table.names.emplace_back(trimmed(names[index]));
+    for (const std::size_t index : indices_)
+      table.names.emplace_back(index == absent ? "" : trimmed(names[index]));
     while (std::optional<CsvRow> row = rows.next()) {
       Cells& cells = row->cells;
       if (row->line <= header.row.line || filled(cells) == 0) continue;
@@ -240,8 +245,9 @@ class TableReader {
 }  // namespace
 
 CsvTable read_table(std::string_view text, const std::string& source, const std::vector<std::string>& columns,
-                    char usual_separator, const ColumnRefusal& refuse) {
-  return TableReader(text, source, usual_separator).read(columns, refuse);
+                    char usual_separator, const ColumnRefusal& refuse,
+                    const std::vector<std::string>& optional_columns) {
+  return TableReader(text, source, usual_separator).read(columns, optional_columns, refuse);
 }
 
 std::string describe_table(const CsvTable& table) {

@@ -29,9 +29,11 @@ using ColumnRefusal = std::function<void(std::size_t missing, const std::string&
 
 // The named columns of `text`, which decode_text() gave, in the order of `columns`. Names match in any letter
 // case. The separator is the one that gives a header with those names; `usual_separator` serves for messages.
-// A missing column, a bad quote or a row with too many cells is an InputError.
+// A missing column, a bad quote or a row with too many cells is an InputError. `optional_columns` come last,
+// and one that the table lacks has an empty name and empty cells.
 CsvTable read_table(std::string_view text, const std::string& source, const std::vector<std::string>& columns,
-                    char usual_separator = ',', const ColumnRefusal& refuse = {});
+                    char usual_separator = ',', const ColumnRefusal& refuse = {},
+                    const std::vector<std::string>& optional_columns = {});
 
 // How it was read, as in: a table (column "text", separator ";")
 std::string describe_table(const CsvTable& table);
