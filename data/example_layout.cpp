@@ -10,10 +10,9 @@
 #include <algorithm>
 
 namespace headlight {
-namespace {
 
-std::string display_tokens(std::span<const Token> tokens, const std::optional<Tokenizer>& tokenizer) {
-  constexpr std::size_t most = 48;
+std::string detail::display_tokens(std::span<const Token> tokens, const std::optional<Tokenizer>& tokenizer) {
+  constexpr std::size_t most = most_displayed_tokens;
   if (tokens.size() > most) {
     return fmt::format("{} … {}", display_tokens(tokens.first(most / 2), tokenizer),
                        display_tokens(tokens.last(most / 2), tokenizer));
@@ -25,8 +24,6 @@ std::string display_tokens(std::span<const Token> tokens, const std::optional<To
   }
   return fmt::format("{}", fmt::join(labels, " "));
 }
-
-}  // namespace
 
 std::vector<Token> ExampleLayout::prompt(std::string_view typed_input,
                                          const std::optional<Tokenizer>& tokenizer) const {
@@ -58,7 +55,8 @@ Batch example_batch(std::span<const Token> prompt, std::span<const Token> answer
 
 std::string display_example(std::span<const Token> prompt, std::span<const Token> answer,
                             const std::optional<Tokenizer>& tokenizer) {
-  return fmt::format("{} → {}", display_tokens(prompt, tokenizer), display_tokens(answer, tokenizer));
+  return fmt::format("{} → {}", detail::display_tokens(prompt, tokenizer),
+                     detail::display_tokens(answer, tokenizer));
 }
 
 }  // namespace headlight

@@ -39,6 +39,10 @@ struct ExampleFiles {
 
 std::vector<Token> framed_input(const ExampleLayout& layout, std::span<const Token> input);
 
+// For people: of a longer list, only the two ends.
+constexpr std::size_t most_displayed_tokens = 48;
+std::string display_tokens(std::span<const Token> tokens, const std::optional<Tokenizer>& tokenizer);
+
 // Held-out rows are the first of this order, which is the same in every run. Files are often sorted, so their
 // end would be no fair sample.
 std::vector<Index> shuffled_rows(Index count);
