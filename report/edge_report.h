@@ -11,7 +11,6 @@ namespace headlight {
 std::string to_text(const EdgeCircuit& circuit, const std::vector<HeadScores>& heads = {},
                     const DisplayOptions& options = {});
 std::string to_json(const EdgeCircuit& circuit);
-std::string to_graphviz(const EdgeCircuit& circuit);
 
 // One offline page with the graph. A click on a head shows its label and rule from the analysis, and its
 // pattern on ReportOptions::tokens. The file appears whole or not at all.

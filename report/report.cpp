@@ -3,12 +3,9 @@
 #include <headlight/data/text.h>
 #include <headlight/report/detail/curves.h>
 #include <headlight/report/detail/finding.h>
+#include <headlight/report/detail/graph_json.h>
+#include <headlight/report/detail/model_json.h>
 #include <headlight/report/detail/rule_lead.h>
-#include <headlight/report/detail/samples.h>
-#include <headlight/report/json.h>
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -109,28 +106,11 @@ json history_json(const Analysis& analysis, const TrainingHistory& history,
           {"tracks", tracks}};
 }
 
-std::string token_text(Token token, const ReportOptions& options) {
-  if (options.tokenizer != nullptr) return options.tokenizer->display(token);
-  return token == options.probes.bos ? "BOS" : std::to_string(token);
-}
-
-json sample_json(const PatternHistory& sample, const ReportOptions& options) {
-  std::vector<std::string> tokens;
-  std::vector<std::string> heads;
-  json frames = json::array();
-  for (const Token token : sample.tokens()) tokens.push_back(token_text(token, options));
-  for (const Head head : sample.heads()) heads.push_back(to_string(head));
-  for (const auto& snapshot : sample.snapshots()) {
-    frames.push_back({{"step", snapshot.step}, {"levels", detail::to_base64(snapshot.levels)}});
-  }
-  return {{"name", printable(sample.name())}, {"tokens", tokens}, {"heads", heads}, {"frames", frames}};
-}
-
 json gallery_json(const detail::RuleGallery& gallery, const ReportOptions& options) {
   const auto texts = [&](const std::vector<Token>& tokens) {
     json list = json::array();
     for (const Token token : tokens)
-      list.push_back(token == ignored_target ? json() : json(token_text(token, options)));
+      list.push_back(token == ignored_target ? json() : json(detail::token_text(token, options)));
     return list;
   };
   json rows = json::array();
@@ -149,77 +129,17 @@ json gallery_json(const detail::RuleGallery& gallery, const ReportOptions& optio
   return {{"heads", heads}, {"rows", rows}, {"held_out", gallery.held_out}, {"wrong", gallery.wrong}};
 }
 
-// "4", or "2, 4, 3" if the layers differ.
-std::string head_counts(const ModelView& model) {
-  std::vector<Index> counts;
-  for (const ModelView::AttentionSite& site : model.sites()) counts.push_back(site.heads);
-  if (std::set(counts.begin(), counts.end()).size() == 1) counts.resize(1);
-  return fmt::format("{}", fmt::join(counts, ", "));
-}
-
-json settings_json(const ModelView& model, const std::vector<NamedText>& given) {
-  const TransformerConfig& config = model.config();
-  const auto if_set = [](Index size) { return size > 0 ? std::to_string(size) : ""; };
-  // Any other model may ignore the config's sizes.
-  const bool follows_config = dynamic_cast<const Transformer*>(&model.module()) != nullptr;
-  std::vector<NamedText> settings{
-      {"architecture", config.architecture},
-      {"parameters", std::to_string(model.module().parameter_count())},
-      {"layers", if_set(std::ssize(model.sites()))},
-      {"heads", head_counts(model)},
-      {"d_model", follows_config ? std::to_string(config.d_model) : ""},
-      {"d_ff", follows_config ? std::to_string(config.d_ff) : ""},
-      {"context", std::to_string(config.context)},
-      {"vocab", std::to_string(config.vocab)},
-      {"sliding_window", if_set(config.sliding_window)},
-      {"attention", config.attention},
-      {"feed_forward", config.feed_forward},
-      {"block", config.block},
-  };
-  settings.insert(settings.end(), given.begin(), given.end());
-
-  std::set<std::string> listed;
-  json list = json::array();
-  for (const NamedText& setting : settings) {
-    if (setting.text.empty() || !listed.insert(setting.name).second) continue;
-    list.push_back({{"name", printable(setting.name)}, {"text", printable(setting.text)}});
-  }
-  return list;
-}
-
-std::vector<std::string> scored_roles(const std::vector<HeadScores>& heads) {
-  std::vector<std::string> roles;
-  for (const HeadScores& head : heads) {
-    for (const Score& score : head.scores) roles.push_back(score.role);
-  }
-  return detail::by_interest(std::move(roles));
-}
-
 }  // namespace
 
 void write_report(const std::filesystem::path& file, const ModelView& model, const Analysis& analysis,
                   const ReportOptions& options) {
-  const auto& snapshots = options.history.patterns.snapshots();
-  const Index step = options.step.value_or(
-      std::max(detail::last_step(options.history), snapshots.empty() ? 0 : snapshots.back().step));
-  json samples = json::array();
-  for (const PatternHistory& sample : detail::samples_for(model, options, step)) {
-    samples.push_back(sample_json(sample, options));
-  }
-  const auto roles = scored_roles(analysis.heads);
   const detail::RuleGallery gallery = detail::rule_gallery(model, analysis, options.questions);
   const std::optional<detail::Finding> by_rules = detail::rule_finding(analysis, gallery, options);
-  const json data{
-      {"analysis", json::parse(to_json(analysis))},
-      {"roles", roles},
-      {"layer_legend", printable(detail::layer_legend(analysis))},
-      {"step", step},
-      {"causal", std::ranges::all_of(model.sites(), [](auto& site) { return site.causal || site.cross; })},
-      {"history", history_json(analysis, options.history, roles)},
-      {"samples", samples},
-      {"gallery", gallery_json(gallery, options)},
-      {"rules_lead", by_rules.has_value()},
-      {"settings", settings_json(model, options.settings)}};
+  json data = detail::model_json(model, analysis, options, "your text");
+  data["history"] = history_json(analysis, options.history, data["roles"].get<std::vector<std::string>>());
+  data["gallery"] = gallery_json(gallery, options);
+  data["rules_lead"] = by_rules.has_value();
+  if (options.edge_circuit) data["graph"] = detail::graph_json(*options.edge_circuit);
   detail::write_page(
       file, detail::report_page, options.title.empty() ? "A model" : options.title,
       detail::with_run_state(by_rules.value_or(detail::describe_model(analysis, options)), options),

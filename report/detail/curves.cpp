@@ -17,14 +17,6 @@ std::optional<double> value_at(const Curve& curve, double step) {
   return std::lerp(before[1], (*after)[1], (step - before[0]) / ((*after)[0] - before[0]));
 }
 
-// A logged value may be of any size.
-double to_five_digits(double value) {
-  if (std::abs(value) < 1e-100) return 0;
-  const double exponent = 4 - std::floor(std::log10(std::abs(value)));
-  const double power = std::pow(10, std::abs(exponent));
-  return exponent >= 0 ? std::round(value * power) / power : std::round(value / power) * power;
-}
-
 }  // namespace
 
 std::set<std::size_t> thinned_indices(std::size_t count, std::size_t limit) {
@@ -80,6 +72,13 @@ std::vector<std::array<double, 4>> band_of(const std::vector<Curve>& curves, std
     band.push_back({steps[i], rounded(spread.low), rounded(spread.median), rounded(spread.high)});
   }
   return band;
+}
+
+double to_five_digits(double value) {
+  if (std::abs(value) < 1e-100) return 0;
+  const double exponent = 4 - std::floor(std::log10(std::abs(value)));
+  const double power = std::pow(10, std::abs(exponent));
+  return exponent >= 0 ? std::round(value * power) / power : std::round(value / power) * power;
 }
 
 double rounded(double value) { return std::round(value * 1e4) / 1e4; }

@@ -30,6 +30,7 @@ std::vector<std::array<double, 4>> band_of(const std::vector<Curve>& curves, std
 
 // To four decimals, which is all that a page shows and keeps its JSON short.
 double rounded(double value);
+double to_five_digits(double value);  // for what may be of any size, as a logged value or an edge's score
 
 constexpr const char* objective_name = "val_objective";  // among a history's values
 

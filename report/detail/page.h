@@ -11,6 +11,7 @@ namespace headlight::detail {
 // Made by bundle.cmake. Each has the slots %%title%%, %%headline%%, %%summary%% and %%data%%.
 extern const char* const report_page;
 extern const char* const comparison_page;
+extern const char* const circuit_page;
 
 // What a page opens with, as plain text.
 struct Finding {

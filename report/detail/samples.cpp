@@ -21,15 +21,15 @@ std::vector<Token> start_of(const Batch& batch, Index length) {
   return tokens;
 }
 
-PatternHistory given_sample(const ModelView& model, std::vector<Token> tokens) {
+PatternHistory given_sample(const ModelView& model, const std::string& name, std::vector<Token> tokens) {
   if (tokens.empty()) return {};
   sequence_probe(model.config(), tokens);  // refuses what the model cannot read
   const auto heads = static_cast<double>(std::max<std::size_t>(all_heads(model).size(), 1));
   const Index room = std::min(max_given_length, static_cast<Index>(std::sqrt(max_given_bytes / heads)));
-  if (std::ssize(tokens) <= room) return {"your text", std::move(tokens)};
-  std::string name = fmt::format("your text, cut to {} of its {} tokens", room, tokens.size());
+  if (std::ssize(tokens) <= room) return {name, std::move(tokens)};
+  std::string cut_name = fmt::format("{}, cut to {} of its {} tokens", name, room, tokens.size());
   tokens.resize(room);
-  return {std::move(name), std::move(tokens)};
+  return {std::move(cut_name), std::move(tokens)};
 }
 
 }  // namespace
@@ -56,8 +56,10 @@ PatternHistory validation_sample(const TransformerConfig& config, const Task& ta
   return {"validation data", start_of(row, std::min(sample_length, config.context))};
 }
 
-std::vector<PatternHistory> samples_for(const ModelView& model, const ReportOptions& options, Index step) {
-  std::vector<PatternHistory> samples{given_sample(model, options.tokens), options.history.patterns};
+std::vector<PatternHistory> samples_for(const ModelView& model, const ReportOptions& options, Index step,
+                                        const std::string& tokens_name) {
+  std::vector<PatternHistory> samples{given_sample(model, tokens_name, options.tokens),
+                                      options.history.patterns};
   if (samples.back().name() != repeat_name) samples.push_back(repeat_sample(model.config(), options.probes));
   if (const Batch& example = model.parts().example; example.tokens.defined()) {  // it can read nothing else
     samples = {options.history.patterns};

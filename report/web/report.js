@@ -1,9 +1,9 @@
 // Puts the report together. A section stays hidden unless there is something to show in it.
-import { showCircuit } from "./circuit.js";
 import { reveal } from "./dom.js";
 import { showEvidence } from "./evidence.js";
 import { showFilmstrip } from "./filmstrip.js";
 import { showGrid } from "./grid.js";
+import { showCircuit } from "./induction.js";
 import { showMatrix } from "./matrix.js";
 import { foundRoles, heads, samples } from "./model.js";
 import { showOverview } from "./overview.js";

@@ -7,29 +7,17 @@
 #include <nlohmann/json.hpp>
 
 #include "inspect/own_models.h"
+#include "report/written_page.h"
 #include "support/checks.h"
 
 using namespace headlight;
 using nlohmann::json;
+using testing::Page;
 using testing::ScratchFolder;
 
 namespace {
 
 const TransformerConfig tiny{.vocab = 12, .context = 16, .layers = 2, .d_model = 8, .heads = 2, .d_ff = 0};
-
-struct Page {
-  std::string html;
-
-  std::string between(const std::string& open, const std::string& close) const {
-    const auto found = html.find(open);
-    REQUIRE(found != std::string::npos);
-    const auto first = found + open.size();
-    return html.substr(first, html.find(close, first) - first);
-  }
-  std::string headline() const { return between("<h1>", "</h1>"); }
-  std::string summary() const { return between("class=\"summary\">", "</p>"); }
-  json data() const { return json::parse(between("application/json\">", "</script>")); }
-};
 
 Page report_of(const ModelView& model, const Analysis& analysis, const ReportOptions& options = {}) {
   const ScratchFolder folder;
