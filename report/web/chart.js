@@ -1,4 +1,4 @@
-// The line chart of both pages, with bands, levels and the phase change.
+// The line chart of every page, with bands, levels and the phase change.
 import { bottomAxis, makeScale, roundRange } from "./axes.js";
 import { svg } from "./dom.js";
 import { clamp, fixed, plain, shortened } from "./format.js";
@@ -12,11 +12,11 @@ const labelHeight = 14;
 const maxDots = 12; // a line with so few points shows where they are
 
 /**
- * @param {Series[]} series
+ * @param {Pick<Series, "legend" | "color" | "dash">[]} series
  * @param {number} left
  * @param {number} width
  */
-function chartLegend(series, left, width) {
+export function chartLegend(series, left, width) {
   const group = svg("g");
   const named = new Set();
   let x = left;

@@ -4,7 +4,7 @@ import { savePng, saveSvg } from "./save.js";
 
 /**
  * @param {HTMLElement} parent
- * @param {{id: string, title: string, note?: string, controls?: Child[]}} about
+ * @param {{id: string, title: string, note?: string, controls?: Child[], savers?: Child[]}} about
  * @param {(width: number) => SVGSVGElement} draw
  * @returns {{stage: HTMLElement, redraw: () => void}} The stage holds the drawing and outlives it.
  */
@@ -16,6 +16,7 @@ export function addFigure(parent, about, draw) {
     button(format, () => save(current(), about.id), { "aria-label": `Save “${about.title}” as ${format}` });
 
   const buttons = html("span", { class: "save" }, saver("SVG", saveSvg), saver("PNG", savePng));
+  buttons.append(...(about.savers || []));
   const caption = html("figcaption", {}, html("h3", {}, about.title), ...(about.controls || []), buttons);
   const figure = html("figure", { id: about.id }, caption, stage);
   if (about.note) figure.append(html("p", { class: "note" }, about.note));

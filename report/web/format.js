@@ -13,6 +13,15 @@ export function signed(value, digits = 2) {
 }
 
 /**
+ * Signed, and to three significant digits however small it is.
+ * @param {number} value
+ */
+export function significant(value) {
+  const text = Math.abs(value) >= 100 ? value.toFixed(0) : value.toPrecision(3);
+  return value === 0 ? "0" : `${value > 0 ? "+" : ""}${text.replace(/-/g, "−")}`;
+}
+
+/**
  * With no more digits than it needs.
  * @param {number} value
  */

@@ -1,65 +1,26 @@
 // The chosen head's pattern, enlarged, with its tokens and the value under the pointer.
 import { byId, html, svg } from "./dom.js";
 import { addFigure, onArrows } from "./figure.js";
-import { clamp, fixed, plain, shortened, tokenLabel } from "./format.js";
-import { attentionAt, heatMap } from "./heatmap.js";
+import { clamp, fixed, shortened } from "./format.js";
+import { attentionAt } from "./heatmap.js";
 import { headNames, report, samples } from "./model.js";
-import { ink, wash } from "./palette.js";
-import { box, centered, drawing, pointerAt, rightAligned, strong, text, textWidth, upright } from "./shapes.js";
+import { ink } from "./palette.js";
+import { box, pointerAt } from "./shapes.js";
+import { tokenMatrix } from "./token_matrix.js";
 import { choose, shownHead, shownStep, view, watch } from "./view.js";
 
 /** Where the matrix was last drawn. */
 const matrixPlace = { x: 0, y: 0, cell: 1 };
 
-/**
- * @param {number} right
- * @param {number} y
- * @param {string} color
- */
-function shadeKey(right, y, color) {
-  const [count, length] = [20, 100];
-  const left = right - length - 4;
-  const key = svg("g", { "font-size": 11, ...centered }, box(left, y, length, 8, wash));
-  for (let i = 0; i < count; i++) {
-    key.append(box(left + (i * length) / count, y, length / count, 8, color, { "fill-opacity": i / (count - 1) }));
-  }
-  for (const value of [0, 0.1, 0.5, 1]) key.append(text(left + Math.sqrt(value) * length, y + 17, plain(value)));
-  key.append(text(left - 8, y + 4, "attention", rightAligned));
-  return key;
-}
-
 /** @param {number} width */
 function drawMatrix(width) {
   const { tokens, frames } = samples[view.sample];
   const { label, color, pattern } = shownHead(view.head);
-  const labels = tokens.map((token) => tokenLabel(token, 10));
-  const margin = Math.max(...labels.map((one) => textWidth(one, 12))) + 26;
-  const side = Math.min(width - margin - 2, 520);
-  const [x, y, cell] = [margin, 50, side / tokens.length];
-  Object.assign(matrixPlace, { x, y, cell });
-
   const name = `Head ${headNames[view.head]}: ${shortened(label, 24)}`;
-  const root = drawing(width, y + side + margin, heatMap(pattern, { x, y, side, color }));
-  root.append(text(0, 10, name, { ...strong, fill: color, "font-size": 18, class: "name" }));
-  if (frames.length > 1) root.append(text(0, 31, `at step ${plain(shownStep())}`));
-  root.append(shadeKey(x + side, 24, color));
-
-  const stride = Math.ceil(9 / cell);
-  const ticks = svg("g", { ...rightAligned, fill: ink, "font-size": clamp(cell * stride, 9, 12), class: "tokens" });
-  const fitsAcross = labels.every((one) => textWidth(one, 12) < cell - 2);
-  for (let i = 0; i < tokens.length; i += stride) {
-    const along = (i + 0.5) * cell;
-    ticks.append(text(x - 5, y + along, labels[i]));
-    if (fitsAcross) ticks.append(text(x + along, y + side + 11, labels[i], centered));
-    else ticks.append(upright(x + along, y + side + 5, labels[i]));
-  }
-  const some = stride > 1 ? `, one token in ${stride} named` : "";
-  root.append(
-    ticks,
-    upright(7, y + side / 2, "query (looks)", centered),
-    text(x + side / 2, y + side + margin - 8, `key (is looked at${some})`, centered),
-    svg("g", { class: "transient marks", fill: "none", stroke: ink }, ...cellMarks()),
-  );
+  const step = frames.length > 1 ? shownStep() : undefined;
+  const { root, place } = tokenMatrix(width, { pattern, tokens, name, color, step });
+  Object.assign(matrixPlace, place);
+  root.append(svg("g", { class: "transient marks", fill: "none", stroke: ink }, ...cellMarks()));
   return root;
 }
 

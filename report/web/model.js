@@ -2,7 +2,7 @@
 import { pageData } from "./dom.js";
 import { isTelling } from "./palette.js";
 
-/** @type {ReportData} */
+/** @type {ReportData} A circuit's own page has only what ModelData lists. */
 export const report = pageData();
 export const { analysis, samples } = report;
 export const { heads } = analysis;
@@ -73,20 +73,29 @@ const decodedFrames = new Map();
 
 /**
  * @param {Sample} sample
- * @param {number} frame
- * @param {number} head
+ * @param {Frame} frame
+ * @param {string} name Of a head.
  * @returns {Pattern | null} Null for a head that shows no pattern.
  */
-export function patternOf(sample, frame, head) {
-  const index = sample.heads.indexOf(headNames[head]);
+export function patternIn(sample, frame, name) {
+  const index = sample.heads.indexOf(name);
   if (index < 0) return null;
-  let levels = decodedFrames.get(sample.frames[frame]);
+  let levels = decodedFrames.get(frame);
   if (!levels) {
-    const bytes = atob(sample.frames[frame].levels);
+    const bytes = atob(frame.levels);
     levels = new Uint8Array(bytes.length);
     for (let i = 0; i < bytes.length; i++) levels[i] = bytes.charCodeAt(i);
-    decodedFrames.set(sample.frames[frame], levels);
+    decodedFrames.set(frame, levels);
   }
   const size = sample.tokens.length;
   return { size, levels: levels.subarray(index * size * size, (index + 1) * size * size) };
+}
+
+/**
+ * @param {Sample} sample
+ * @param {number} frame
+ * @param {number} head
+ */
+export function patternOf(sample, frame, head) {
+  return patternIn(sample, sample.frames[frame], headNames[head]);
 }

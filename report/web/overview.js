@@ -1,7 +1,7 @@
-// The roles that were found, and the run's settings.
-import { button, byId, html, reveal } from "./dom.js";
+// The roles that were found.
+import { button, byId, html } from "./dom.js";
 import { fixed, plain } from "./format.js";
-import { analysis, finalScore, foundRoles, headNames, heads, report } from "./model.js";
+import { finalScore, foundRoles, headNames, heads } from "./model.js";
 import { roleStyle } from "./palette.js";
 import { chooseHead } from "./view.js";
 
@@ -40,8 +40,4 @@ function roleCard({ role, holders }) {
 
 export function showOverview() {
   byId("roles").append(...foundRoles.map(roleCard));
-  for (const { name, text } of report.settings) {
-    byId("settings").append(html("div", {}, html("dt", {}, name), html("dd", {}, text)));
-  }
-  for (const sentence of analysis.skipped) reveal("skipped").append(html("li", {}, sentence));
 }

@@ -43,3 +43,27 @@ export function groupStyle(index) {
   const round = Math.floor(index / distinct.length);
   return { color: distinct[index % distinct.length], dash: dashes[round % dashes.length] };
 }
+
+export const wrongColor = "#b3261e";
+export const verdictColors = new Map([
+  ["explained", "#00805e"],
+  ["unexplained", wrongColor],
+  ["not needed", muted],
+  ["untested", muted],
+]);
+
+/** @param {string} verdict */
+export function verdictColor(verdict) {
+  return verdictColors.get(verdict) || muted;
+}
+
+const inputColors = new Map([
+  ["q", "#8250c4"],
+  ["k", "#b87800"],
+  ["v", "#0b8a8f"],
+]);
+
+/** @param {string} input Where an edge ends: "q", "k", "v", or nothing for a node that has one input. */
+export function inputColor(input) {
+  return inputColors.get(input) || muted;
+}

@@ -1,16 +1,18 @@
 // Puts the report together. A section stays hidden unless there is something to show in it.
-import { reveal } from "./dom.js";
+import { byId, reveal } from "./dom.js";
 import { showEvidence } from "./evidence.js";
 import { showFilmstrip } from "./filmstrip.js";
+import { showGraph } from "./graph.js";
 import { showGrid } from "./grid.js";
 import { showCircuit } from "./induction.js";
 import { showMatrix } from "./matrix.js";
-import { foundRoles, heads, samples } from "./model.js";
+import { foundRoles, heads, report, samples } from "./model.js";
 import { showOverview } from "./overview.js";
 import { showPassage } from "./passage.js";
 import { showPlayer } from "./player.js";
 import { showRules } from "./rule_list.js";
 import { showRuleRows } from "./rule_rows.js";
+import { showSettings } from "./settings.js";
 import { showAblations, showRelations } from "./tables.js";
 import { showContext, showTraining } from "./training.js";
 import { chooseHead, chooseSample } from "./view.js";
@@ -35,5 +37,11 @@ if (heads.length > 0) {
 }
 showCircuit();
 showAblations();
+if (report.graph) {
+  reveal("edges");
+  byId("edges-finding").textContent = report.graph.finding;
+  showGraph(byId("edges"));
+}
 showRelations();
 showContext();
+showSettings();

@@ -1,9 +1,8 @@
 // Each head's rule in a sentence, with what its test showed.
 import { button, byId, html, reveal, table } from "./dom.js";
 import { fixed } from "./format.js";
-import {
-  chooseRuleView, ruleAccount, ruledHeads, rulesLead, ruleView, ruleWatchers, verdictColor,
-} from "./rule_model.js";
+import { verdictColor } from "./palette.js";
+import { chooseRuleView, ruleAccount, ruledHeads, rulesLead, ruleView, ruleWatchers } from "./rule_model.js";
 
 /** @param {number} index */
 function ruleHeadCell(index) {

@@ -1,22 +1,9 @@
 // The rules and the rows that they are shown on, and which of them the reader has chosen.
 import { analysis, headNames, heads, report } from "./model.js";
-import { muted } from "./palette.js";
+import { verdictColors } from "./palette.js";
 
 export const ruleAccount = analysis.rules;
 export const { gallery, rules_lead: rulesLead } = report;
-
-export const wrongColor = "#b3261e";
-const verdictColors = new Map([
-  ["explained", "#00805e"],
-  ["unexplained", wrongColor],
-  ["not needed", muted],
-  ["untested", muted],
-]);
-
-/** @param {string} verdict */
-export function verdictColor(verdict) {
-  return verdictColors.get(verdict) || muted;
-}
 
 /** Every head that has a rule: the explained ones first, then those that are needed, then the pictured. */
 export const ruledHeads = heads

@@ -3,8 +3,8 @@ import { button, byId, html, svg } from "./dom.js";
 import { addFigure, onArrows } from "./figure.js";
 import { clamp, fixed, plain, tokenLabel } from "./format.js";
 import { attentionAt, heatMap } from "./heatmap.js";
-import { highlight, ink, muted, wash } from "./palette.js";
-import { chooseRuleView, gallery, patternPair, ruledHeads, ruleView, ruleWatchers, wrongColor } from "./rule_model.js";
+import { highlight, ink, muted, wash, wrongColor } from "./palette.js";
+import { chooseRuleView, gallery, patternPair, ruledHeads, ruleView, ruleWatchers } from "./rule_model.js";
 import { box, centered, drawing, rightAligned, strong, text, textWidth, upright } from "./shapes.js";
 
 const pairColors = ["#0072b2", "#5d3a9b"];

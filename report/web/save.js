@@ -24,7 +24,7 @@ function standalone(root) {
  * @param {Blob} contents
  * @param {string} name
  */
-function download(contents, name) {
+export function download(contents, name) {
   const href = URL.createObjectURL(contents);
   html("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);

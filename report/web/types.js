@@ -106,7 +106,7 @@
  * @property {string[]} skipped
  */
 
-// From report.cpp
+// From report.cpp and detail/model_json.cpp
 
 /** @typedef {{name: string, loss: number}} LossLevel */
 /** @typedef {{step: number, levels: string}} Frame Every head's levels, in base 64. */
@@ -136,17 +136,51 @@
 /** @typedef {{heads: string[], rows: GalleryRow[], held_out: number, wrong: number}} Gallery */
 
 /**
- * @typedef {object} ReportData
+ * @typedef {object} ModelData
  * @property {Analysis} analysis
  * @property {string[]} roles All that were scored, the most telling first.
  * @property {string} layer_legend Which module each layer is; empty if that is the block of its number.
  * @property {number} step Of the analysed model.
  * @property {boolean} causal
- * @property {TrainingHistory} history
  * @property {Sample[]} samples
+ * @property {{name: string, text: string}[]} settings
+ * @property {Graph} [graph]
+ */
+
+/**
+ * @typedef {object} RunData
+ * @property {TrainingHistory} history
  * @property {Gallery} gallery
  * @property {boolean} rules_lead Whether the headline is about the rules.
- * @property {{name: string, text: string}[]} settings
+ */
+
+/** @typedef {ModelData & RunData} ReportData */
+
+// From detail/graph_json.cpp. A node is an index into `nodes`, and an edge, or its rank, one into `edges`.
+
+/** @typedef {{name: string, depth: number, head: string | null}} GraphNode */
+/** @typedef {{from: number, to: number, input: string, score: number, interval: number[] | null}} GraphEdge */
+/** @typedef {{step: number, accuracy: number, faithfulness: number | null, scores: number[]}} GraphStep */
+
+/**
+ * @typedef {object} SizeTest
+ * @property {number} largest How many edges were taken.
+ * @property {number} edges How many of those are on a path.
+ * @property {number} faithfulness
+ * @property {number[] | null} interval
+ * @property {number[]} random
+ */
+
+/**
+ * @typedef {object} Graph
+ * @property {string} finding
+ * @property {number} largest The circuit's size, which may be more than `edges` holds.
+ * @property {GraphNode[]} nodes In the order of a pass, from the input to the logits.
+ * @property {GraphEdge[]} edges The largest, largest first.
+ * @property {SizeTest[]} tests From the smallest up.
+ * @property {GraphStep[]} steps
+ * @property {number[]} followed The edges to chart over the steps.
+ * @property {string[]} notes
  */
 
 // From comparison.cpp. Each list called `roles` is in the order of ComparisonData's.
