@@ -70,7 +70,7 @@ function movedApart(homes, pitch, width) {
  */
 export function layOutGraph(width, top) {
   const members = nodeRows(Math.max(1, Math.floor(width / minNodePitch)));
-  const pitch = Math.min(width / Math.max(...members.map((row) => row.length)), 88);
+  const pitch = Math.min(width / Math.max(...members.map((row) => row.length)), clamp(width / 6, 70, 88));
   const rowPitch = clamp(560 / (members.length - 1), 62, 170);
   const rows = members.map((nodes, row) => {
     const xs = movedApart(nodes.map((node) => homeShares[node] * width), pitch, width);
@@ -98,19 +98,19 @@ function alongCurve([a, b, c, d], t) {
 }
 
 /**
- * How many points of a curve are behind the nodes of these rows, or off the drawing.
+ * How far a curve goes behind the nodes of these rows. Through a node's middle is worst: it seems to end there.
  * @param {{xs: number[], ys: number[]}} curve
  * @param {NodePlace[][]} rows
  * @param {GraphLayout} layout
  */
-function hiddenPoints({ xs, ys }, rows, { width, nodeWidth }) {
+function hiddenAmount({ xs, ys }, rows, { width, nodeWidth }) {
   const count = 8 * (rows.length + 1);
   let hidden = 0;
   for (let i = 1; i < count; i++) {
     const [x, y] = [alongCurve(xs, i / count), alongCurve(ys, i / count)];
     const row = rows.find(([first]) => Math.abs(first.y - y) < nodeHeight / 2 + portHeight) || [];
     if (x < 0 || x > width) return Infinity;
-    if (row.some((place) => Math.abs(place.x - x) < nodeWidth / 2 + 4)) hidden++;
+    for (const place of row) hidden += Math.max(0, nodeWidth / 2 + 6 - Math.abs(place.x - x));
   }
   return hidden;
 }
@@ -128,11 +128,12 @@ export function edgeCourse(rank, layout) {
   const lead = Math.min((y2 - y1) / 2, 30 + (y2 - y1) / 5);
   const passed = layout.rows.slice(start.row + 1, end.row);
 
-  const bends = rank < maxRoutedEdges ? [0, 0.5, -0.5, 1, -1, 1.5, -1.5, 2.2, -2.2] : [0];
+  const isSteep = Math.abs(x2 - x1) < y2 - y1; // a bend would put a hook in any other
+  const bends = isSteep && rank < maxRoutedEdges ? [0, 0.5, -0.5, 1, -1, 1.5, -1.5, 2.2, -2.2] : [0];
   const curves = bends
     .map((bend) => bend * layout.nodeWidth)
     .map((bend) => ({ xs: [x1, x1 + bend, x2 + bend, x2], ys: [y1, y1 + lead, y2 - lead, y2] }));
-  const costs = curves.map((curve) => (curves.length > 1 ? hiddenPoints(curve, passed, layout) : 0));
+  const costs = curves.map((curve) => (curves.length > 1 ? hiddenAmount(curve, passed, layout) : 0));
   const { xs, ys } = curves[costs.indexOf(Math.min(...costs))];
   const [first, ...rest] = xs.map((x, i) => `${x.toFixed(1)},${ys[i].toFixed(1)}`);
   return `M${first}C${rest.join(" ")}`;
