@@ -111,6 +111,7 @@ std::unique_ptr<Command> make_command() {
 
 CommandInfo train_command();
 CommandInfo inspect_command();
+CommandInfo circuit_command();
 CommandInfo eval_command();
 CommandInfo report_command();
 CommandInfo generate_command();

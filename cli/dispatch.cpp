@@ -116,8 +116,8 @@ void dispatch(const Program& program, std::vector<std::string> words) {
   Flags flags;
   bool own_terminal = false;
   for (const CommandInfo& info :
-       {train_command(), inspect_command(), eval_command(), report_command(), generate_command(),
-        export_command(), sweep_command(), describe_command(), bench_command()}) {
+       {train_command(), inspect_command(), circuit_command(), eval_command(), report_command(),
+        generate_command(), export_command(), sweep_command(), describe_command(), bench_command()}) {
     CLI::App* subcommand =
         app.add_subcommand(info.name, info.summary)->footer(with_program_name(info.examples, program.name));
     std::unique_ptr<Command> each = info.make();

@@ -16,6 +16,7 @@
 #include <algorithm>
 
 #include "analysis_flags.h"
+#include "pair_flags.h"
 #include "treebank.h"
 #include "typed_example.h"
 
@@ -100,6 +101,8 @@ class Inspect : public Command {
     flags.add("--rule-budget N", rule_budget_, "Let the rules' search and tests take N times the usual work")
         .group = "Analyses";
 
+    pairs_.declare(flags, "Prompt pairs: the analyses are then in terms of a metric");
+
     const char* const patching = "Patching your own input";
     flags.add("--corrupt STRING", corrupted_.text, "The corrupted text, of as many tokens").group = patching;
     flags.add("--corrupt-tokens 1,2,3", corrupted_.ids, "The same, as ids").group = patching;
@@ -149,7 +152,14 @@ class Inspect : public Command {
 
   void check_flags() const {
     if (input_.given() && data_.file) throw InputError("give only one of --text, --tokens and --data");
-    data_.check();
+    if (pairs_.given() && (input_.given() || data_.file || corrupted_.given() || answer_.given()))
+      throw InputError(
+          "--pairs and --metric bring their own input; leave out --text, --tokens, --data, --corrupt and "
+          "--answer");
+    pairs_.check();
+    DataFlags of_data = data_;
+    if (pairs_.file) of_data.encoding.clear();
+    of_data.check();
     if (data_.file && is_treebank(*data_.file) && (data_.context || !data_.field.empty()))
       throw InputError("a treebank is read sentence by sentence; leave out --context and --field");
     if ((corrupted_.given() || answer_.given()) && !input_.given()) {
@@ -180,7 +190,11 @@ class Inspect : public Command {
     const TransformerConfig& config = model.config();
     options_.probes.periods.assign(periods_.begin(), periods_.end());
     if (model.examples && input_.text) return read_example(model);
-    if (input_.given()) {
+    if (pairs_.given()) {
+      const PromptPairs& pairs = options_.pairs.emplace(pairs_.pairs(model, own().task, data_.encoding));
+      options_.metric = pairs_.metric(pairs);
+      options_.input = clean_prompts(view, pairs);
+    } else if (input_.given()) {
       options_.input = sequence_probe(config, input_.tokens(model, "--text and --tokens"),
                                       input_.text ? "the given text" : "the given tokens");
     } else if (data_.file && is_treebank(*data_.file)) {
@@ -253,7 +267,7 @@ class Inspect : public Command {
     if (!scores_only_) unasked = default_parts(model);
     if (head_) unasked.circuit = unasked.effects = false;
     if (!options_.input.batches.empty()) unasked.circuit = false;  // it would be about another input
-    unasked.rules |= !options_.input.batches.empty() && !scores_only_;
+    unasked.rules |= !options_.input.batches.empty() && !scores_only_ && !pairs_.given();
     AnalysisParts parts;
     for (const PartFlag& flag : part_flags) parts.*flag.part |= all_ || asked_.*flag.part;
     parts.patching |= corrupted_.given() && !parts.paths;
@@ -327,6 +341,7 @@ class Inspect : public Command {
   SequenceFlags corrupted_;
   SequenceFlags answer_;
   DataFlags data_;
+  PairFlags pairs_;
   std::optional<Index> sample_;
   std::optional<std::string> head_;
   AblationFlags ablation_;
@@ -355,6 +370,7 @@ CommandInfo inspect_command() {
               "  headlight inspect runs/toy --head 1.0\n"
               "  headlight inspect runs/toy --ablate 0.2 --attribution\n"
               "  headlight inspect runs/toy --tokens 0,5,9,5 --dump run.h5 --hooks hook_pattern\n"
+              "  headlight inspect openai-community/gpt2 --pairs names.csv --bos --attribution --patching\n"
               "  headlight inspect openai-community/gpt2 --data treebank.conllu\n"
               "  headlight inspect openai-community/gpt2 --text 'Rome is in' --corrupt 'Oslo is in'"};
 }

@@ -5,6 +5,7 @@
 #include <headlight/train/run.h>
 
 #include "command.h"
+#include "page_file.h"
 #include "treebank.h"
 #include "typed_example.h"
 
@@ -30,7 +31,7 @@ class Report : public Command {
                                    spelled_command("inspect", {{"data"}})));
     }
     if (!treebank_ && !encoding_.empty()) throw InputError("--encoding needs --data");
-    check_destination();
+    check_page_file(out_);
     LoadedModel model = load_model(model_);
     if (text_) {
       tokens_ = model.examples ? typed_example(model, *text_, std::nullopt).tokens.to_vector<Token>()
@@ -52,21 +53,6 @@ class Report : public Command {
   }
 
  private:
-  // The analysis of a large model takes a while, and a slip of the hand must not replace the model itself.
-  void check_destination() const {
-    const std::string name = printable(out_.string());
-    const auto folder = std::filesystem::absolute(out_.empty() ? "." : out_).parent_path();
-    if (out_.empty() || std::filesystem::is_directory(out_)) {
-      throw InputError(fmt::format("--out {} is a folder; name a file, such as report.html", name));
-    }
-    if (!std::filesystem::is_directory(folder)) {
-      throw InputError(fmt::format("--out {} is in a folder that does not exist; create it first", name));
-    }
-    if (std::filesystem::is_regular_file(out_) && out_.extension() != ".html" && out_.extension() != ".htm") {
-      throw InputError(fmt::format("--out {} exists and is not an .html file; choose another name", name));
-    }
-  }
-
   std::string model_;
   std::filesystem::path out_;
   std::optional<std::string> text_;

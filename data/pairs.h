@@ -40,8 +40,8 @@ struct PairFileOptions {
 // CSV, TSV or JSON Lines with the columns clean, corrupted, answer and optionally wrong.
 PromptPairs read_pairs(const std::filesystem::path& file, const PairFileOptions& options = {});
 
-// Up to `rows` validation rows that have an answer, each corrupted by another of the same length. Half of them
-// are held out. It is an InputError if no two different rows have one length.
+// Up to `rows` validation rows that have an answer, each corrupted by another of the same length. Half of
+// them are held out. It is an InputError if no two different rows have one length.
 PromptPairs validation_pairs(const Task& task, Index rows = 128);
 
 // Throws an InputError, which names the line and shows the tokens, for a pair that such a model cannot run.

@@ -4,6 +4,7 @@
 #include <headlight/inspect/ablation.h>
 #include <headlight/inspect/detail/inspecting.h>
 #include <headlight/inspect/detail/passes.h>
+#include <headlight/inspect/detail/shares.h>
 #include <headlight/inspect/detail/sites.h>
 
 #include <fmt/format.h>
@@ -32,30 +33,40 @@ Tensor loss_gradient(const ModelView& model, const Tensor& rows, const Tensor& t
   return concat(parts, 1);
 }
 
-// d (summed loss) / d gate for each of the layers, as [batch, 1, head, 1]. Each sequence has its own gates,
-// so that opposite effects in two sequences do not cancel.
-std::vector<Tensor> gate_slopes(const ModelView& model, const Batch& batch,
-                                const std::vector<Index>& layers) {
-  std::vector<Tensor> gates(layers.size());
-  std::vector<Hook> hooks;
-  hooks.reserve(layers.size());
-  for (std::size_t i = 0; i < layers.size(); ++i) {
-    hooks.push_back(detail::edit_z(model, layers[i], [&, i](const Tensor& z) {
-      gates[i] = ones({z.size(0), 1, z.size(2), 1}, z.dtype()).set_requires_grad();
-      return z * gates[i];
-    }));
-  }
+// d (summed loss) / d gate for each layer.
+std::vector<Tensor> gate_slopes(const ModelView& model, const Batch& batch) {
+  const detail::HeadGates gates(model);
   const Tape tape;
   if (!detail::runs_in_halves(model)) {
     const Tensor loss = sum(cross_entropy_per_target(model.logits(batch), batch.targets));
-    return grad(loss, gates, {.allow_unused = true});
+    return grad(loss, gates.values(), {.allow_unused = true});
   }
   const detail::TargetRows counted(batch.targets);
   const Tensor rows = counted.pick(detail::residual_of(model, batch), 0, counted.count());
-  return grad(rows, gates, {.upstream = loss_gradient(model, rows, counted.targets), .allow_unused = true});
+  return grad(rows, gates.values(),
+              {.upstream = loss_gradient(model, rows, counted.targets), .allow_unused = true});
 }
 
 }  // namespace
+
+detail::HeadGates::HeadGates(const ModelView& model) {
+  const std::vector<Index> layers = layers_with(model, head_outputs);
+  values_.resize(layers.size());
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    hooks_.push_back(edit_z(model, layers[i], [this, i](const Tensor& z) {
+      values_[i] = ones({z.size(0), 1, z.size(2), 1}, z.dtype()).set_requires_grad();
+      return z * values_[i];
+    }));
+  }
+}
+
+void detail::add_slope_sizes(std::vector<HeadValue>& heads, const std::vector<Tensor>& slopes) {
+  auto head = heads.begin();
+  for (const Tensor& layer : slopes) {
+    for (const double size : sum(abs(cast(layer, DType::f64)), 0).to_vector<double>())
+      (head++)->value += size;
+  }
+}
 
 HeadMeans head_means(const ModelView& model, const std::vector<Batch>& batches) {
   if (batches.empty()) throw InputError("mean-ablation has no input to take means from; ablate with zeros");
@@ -124,7 +135,6 @@ std::vector<HeadEffect> ablate_each_head(const ModelView& model, const std::vect
 
 std::vector<HeadValue> head_importance(const ModelView& model, const std::vector<Batch>& batches) {
   const detail::Inspecting inspecting(model);
-  const std::vector<Index> layers = detail::layers_with(model, head_outputs);
   std::vector<HeadValue> importance;
   for (const Head head : detail::heads_with(model, head_outputs)) importance.push_back({head, 0});
 
@@ -132,16 +142,9 @@ std::vector<HeadValue> head_importance(const ModelView& model, const std::vector
   Work work("ranking the heads", std::ssize(batches));
   for (const Batch& batch : batches) {
     const Index counted = detail::TargetRows(batch.targets).count();
-    if (counted == 0 || layers.empty()) continue;
+    if (counted == 0 || importance.empty()) continue;
     targets += counted;
-    Index first_head = 0;
-    for (const Tensor& layer : gate_slopes(model, batch, layers)) {
-      const Index heads = layer.size(2);
-      const auto slopes = layer.to_vector<double>();
-      for (Index i = 0; i < std::ssize(slopes); ++i)
-        importance[first_head + i % heads].value += std::abs(slopes[i]);
-      first_head += heads;
-    }
+    detail::add_slope_sizes(importance, gate_slopes(model, batch));
     work.advance();
   }
   for (HeadValue& head : importance) head.value /= std::max<Index>(targets, 1);

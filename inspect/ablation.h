@@ -30,6 +30,7 @@ struct HeadEffect {
   Head head;
   double loss = 0;  // with this head alone ablated
   double accuracy = 0;
+  std::optional<double> metric{};  // in an analysis of prompt pairs
 };
 
 // Each head's effect: one pass over the batches for each.

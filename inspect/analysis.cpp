@@ -3,9 +3,13 @@
 #include <headlight/inspect/analysis.h>
 #include <headlight/inspect/detail/budget.h>
 #include <headlight/inspect/detail/inspecting.h>
+#include <headlight/inspect/detail/made_pairs.h>
 #include <headlight/inspect/detail/obstacles.h>
-#include <headlight/inspect/detail/passes.h>
+#include <headlight/inspect/detail/pair_analyses.h>
+#include <headlight/inspect/detail/pair_gaps.h>
+#include <headlight/inspect/detail/pair_patching.h>
 #include <headlight/inspect/detail/rule_rows.h>
+#include <headlight/inspect/detail/shares.h>
 #include <headlight/inspect/detail/sites.h>
 #include <headlight/inspect/detail/standard_roles.h>
 #include <headlight/inspect/detail/task_probe.h>
@@ -20,31 +24,6 @@ namespace {
 namespace why = detail::why;
 using detail::AttentionSite;
 
-// The batch, judged only on the token that follows each sequence.
-Batch with_answers(Batch batch, const std::vector<Token>& answers) {
-  const Index length = batch.tokens.size(1);
-  std::vector<Token> targets(batch.tokens.count(), ignored_target);
-  for (Index row = 0; row < batch.tokens.size(0); ++row) {
-    Index last = length - 1;
-    while (last > 0 && batch.padding.defined() && batch.padding.at({row, last}) == 0) --last;
-    targets[row * length + last] = answers[row];
-  }
-  batch.targets = batch.answers = tensor(batch.tokens.shape(), targets);
-  return batch;
-}
-
-Batch with_answer(const Batch& batch, Token answer) {
-  return with_answers(batch, std::vector<Token>(batch.tokens.size(0), answer));
-}
-
-std::vector<Token> likeliest_next(const ModelView& model, const Batch& batch) {
-  std::vector<Token> tokens;
-  detail::visit_target_logits(model, with_answer(batch, 0), [&](const detail::TargetLogits& some) {
-    for (const Token token : argmax(some.logits, -1).to_vector<Token>()) tokens.push_back(token);
-  });
-  return tokens;
-}
-
 std::vector<MeanAttribution> mean_attribution(const ModelView& model, const std::vector<Batch>& batches) {
   const auto answers = [](const Batch& batch) {
     return batch.answers.defined() ? batch.answers : batch.targets;
@@ -57,27 +36,10 @@ std::vector<MeanAttribution> mean_attribution(const ModelView& model, const std:
   for (const Batch& batch : batches) {
     Batch judged = batch;
     judged.targets = answers(batch);
-    const std::vector<Attribution> parts = attribute_logits(model, judged);
-    means.resize(parts.size());
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      means[i].component = parts[i].component;
-      means[i].logit += sum(parts[i].logit).item() / count;
-      means[i].centered += sum(parts[i].centered).item() / count;
-    }
+    detail::add_attributions(means, attribute_logits(model, judged), 1 / static_cast<double>(count));
     work.advance();
   }
   return means;
-}
-
-std::vector<double> patch_positions(Patcher& patcher, Site site, Index length) {
-  std::vector<double> recoveries;
-  Work work("patching each position", length);
-  for (Index position = 0; position < length; ++position) {
-    site.position = position;
-    recoveries.push_back(patcher.recovery({site}));
-    work.advance();
-  }
-  return recoveries;
 }
 
 // The heads whose own patch recovers most, and that have earlier heads to hear from.
@@ -117,9 +79,12 @@ class Analyzer {
     if ((options.answer || options.corrupted.defined()) && !has_input()) {
       throw InputError("an answer or a corrupted input needs an input of your own to go with");
     }
+    if (options.pairs && (options.answer || options.corrupted.defined()))
+      throw InputError("pairs have their own answers and corrupted prompts; leave out the others");
+    if (options.pairs) metric_ = options.metric ? *options.metric : pair_metric(*options.pairs);
     if (options.answer) {
       detail::check_token(model.config(), *options.answer);
-      measured_.batches = {with_answer(measured_.batches.front(), *options.answer)};
+      measured_.batches = {detail::with_answer(model, measured_.batches.front(), options.answer)};
     }
   }
 
@@ -130,14 +95,18 @@ class Analyzer {
                .ablated = options_.ablate};
     for (const AttentionSite& site : model_.sites())
       result_.layers.push_back((site.z.empty() ? site.pattern : site.z).name());
-    if (!options_.ablate.empty() && has_targets()) result_.unablated = evaluate(model_, measured_.batches);
+    if (!options_.ablate.empty() && options_.pairs) {
+      result_.unablated_pairs = measure_pairs(model_, *options_.pairs, metric_);
+    } else if (!options_.ablate.empty() && has_targets()) {
+      result_.unablated = evaluate(model_, measured_.batches);
+    }
     const Ablation ablation(model_, options_.ablate, options_.ablate.empty() ? HeadMeans{} : means());
 
     score();
     if (parts_.copying) add_copying();
     if (parts_.circuit) add_circuit();
     if (parts_.composition) add_composition();
-    measure();
+    options_.pairs ? measure_on(*options_.pairs) : measure();
     if (parts_.rules) add_rules();
     if (parts_.patching || parts_.paths) patch();
     result_.means = means_.value_or(HeadMeans{});
@@ -341,15 +310,33 @@ class Analyzer {
     if (!wanted || !begin("loss", has_targets() ? "" : why::no_targets)) return;
 
     result_.evaluation = evaluate(model_, batches);
-    if (parts_.effects && some_layer_has_z("effects of ablation") &&
-        begin_if_cheap("effects of ablation", asked_.effects, detail::effects_cost(model_, batches),
-                       "effects")) {
-      result_.effects = ablate_each_head(model_, batches, means());
-    }
+    if (affords_effects()) result_.effects = ablate_each_head(model_, batches, means());
     if (parts_.importance && some_layer_has_z("importance") && begin("importance"))
       result_.importance = head_importance(model_, batches);
     if (parts_.attribution && begin("logit attribution", detail::attribution_obstacle(model_)))
       result_.attribution = mean_attribution(model_, batches);
+  }
+
+  // The same parts, on pairs.
+  void measure_on(const PromptPairs& pairs) {
+    begin("metric");
+    result_.measured_on = pairs.name;
+    detail::warn_of_missing_gap(pairs, result_.pairs.emplace(measure_pairs(model_, pairs, metric_)));
+    const detail::PairAnalyses on_pairs(model_, pairs, metric_);
+    const std::string_view flat = metric_.name == "kl" ? why::flat_metric : "";
+    if (parts_.lens && begin("logit lens", detail::lens_obstacle(model_))) result_.lens = on_pairs.lens();
+    if (affords_effects()) result_.effects = on_pairs.effects(means());
+    if (parts_.importance && some_layer_has_z("importance") && begin("importance", flat))
+      result_.importance = on_pairs.importance();
+    if (parts_.attribution &&
+        begin("logit attribution", flat.empty() ? detail::attribution_obstacle(model_) : flat))
+      result_.attribution = on_pairs.attribution();
+  }
+
+  bool affords_effects() {
+    return parts_.effects && some_layer_has_z("effects of ablation") &&
+           begin_if_cheap("effects of ablation", asked_.effects,
+                          detail::effects_cost(model_, measured_.batches), "effects");
   }
 
   void add_rules() {
@@ -363,74 +350,39 @@ class Analyzer {
                   [&](auto& each) { return std::ranges::count(account.ablated, each.head) > 0; });
   }
 
-  // The clean batch and the corrupted tokens.
-  std::pair<Batch, Tensor> patching_inputs() const {
-    if (options_.corrupted.defined()) {
-      const Batch& clean = measured_.batches.front();
-      return {options_.answer ? clean : with_answers(clean, likeliest_next(model_, clean)),
-              options_.corrupted};
-    }
-    const Batch corrupted = corrupted_probe(model_.config(), options_.probes).batches.front();
-    const Index rows = detail::is_large(model_) ? 1 : corrupted.tokens.size(0);
-    return {Batch{standard_.batches.front().tokens, corrupted.targets}.rows(0, rows),
-            slice(corrupted.tokens, 0, 0, rows)};
-  }
-
   void patch() {
+    if (options_.pairs && result_.pairs) return patch(*options_.pairs, metric_, *result_.pairs);
     if (!options_.corrupted.defined() && (has_input() || standard_.batches.empty()))
       return skip("patching", why::no_corrupted);
-    const auto [clean, corrupted] = patching_inputs();
-    Patcher patcher(model_, clean, corrupted);
-    if (!begin("patching", patcher.has_gap() ? "" : why::no_gap)) return;
-
-    Patching& patching = result_.patching.emplace();
-    patching.tokens = select(clean.tokens, 0, 0).to_vector<Token>();
-    patching.clean_loss = patcher.clean_loss();
-    patching.corrupted_loss = patcher.corrupted_loss();
-    if (some_layer_has_z("patching by head")) patch_heads(patcher, patching);
-    if (parts_.patching) patch_blocks(patcher, patching);
-    if (parts_.paths) patch_paths(patcher, patching);
+    const PromptPairs pairs =
+        options_.corrupted.defined()
+            ? detail::batch_pairs(detail::with_answer(model_, measured_.batches.front(), options_.answer),
+                                  options_.corrupted)
+            : detail::standard_pairs(model_, options_.probes);
+    if (pairs.rows.empty()) return skip("patching", why::no_gap);
+    const PairMetric loss = pair_metric(pairs, "loss");
+    patch(pairs, loss, measure_pairs(model_, pairs, loss));
   }
 
-  void patch_heads(Patcher& patcher, Patching& patching) {
-    const std::vector<Head> heads = detail::heads_with(model_, &AttentionSite::z);
-    Work work("patching each head", std::ssize(heads));
-    for (const Head head : heads) {
-      const AttentionSite& layer = model_.sites()[head.layer];
-      const Site site{.hook = layer.z.hook, .head = head.head, .visit = layer.z.visit};
-      patching.heads.push_back({head, patcher.recovery({site})});
-      if (parts_.patching && head == options_.focus && !layer.cross)
-        patching.focus_positions = patch_positions(patcher, site, std::ssize(patching.tokens));
-      work.advance();
+  void patch(const PromptPairs& pairs, const PairMetric& metric, const PairValues& values) {
+    if (!begin("patching", values.has_gap() ? "" : options_.pairs ? why::no_pair_gap : why::no_gap)) return;
+    const detail::PairPatcher patcher(model_, pairs, metric, values);
+    Patching& patching =
+        result_.patching.emplace(Patching{patcher.longest_prompt(), values.clean, values.corrupted});
+    if (some_layer_has_z("patching by head")) patching.heads = patcher.heads();
+    if (parts_.patching) {
+      if (options_.pairs) patching.head_inputs = patcher.head_inputs();
+      if (const auto& focus = options_.focus;
+          focus && !model_.sites()[focus->layer].z.empty() && !model_.sites()[focus->layer].cross)
+        patching.focus_positions = patcher.head_positions(*focus);
+      patching.positions = patcher.block_positions();
+      if (patching.positions.empty()) skip("patching by position", why::no_stream);
     }
-  }
-
-  void patch_blocks(Patcher& patcher, Patching& patching) {
-    const std::vector<ModelView::Point>& inputs = model_.structure().block_inputs;
-    if (inputs.empty()) return skip("patching by position", why::no_stream);
-    Work work("patching each layer's positions", std::ssize(inputs));
-    for (const ModelView::Point& input : inputs) {
-      patching.positions.push_back(
-          patch_positions(patcher, {.hook = input.hook, .visit = input.visit}, std::ssize(patching.tokens)));
-      work.advance();
+    if (parts_.paths && begin("path patching")) {
+      patching.paths =
+          patcher.paths(options_.focus ? std::vector{*options_.focus} : main_receivers(patching.heads));
+      if (patching.paths.empty()) skip("path patching", why::no_paths);
     }
-  }
-
-  void patch_paths(Patcher& patcher, Patching& patching) {
-    begin("path patching");
-    const auto receivers = options_.focus ? std::vector{*options_.focus} : main_receivers(patching.heads);
-    const std::vector<Head> senders = all_heads(model_);
-    Work work("patching each path", std::ssize(receivers) * std::ssize(senders));
-    for (const Head receiver : receivers) {
-      for (const Head sender : senders) {
-        work.advance();
-        if (!has_paths(model_, sender, receiver)) continue;
-        for (const HeadInput input : {HeadInput::query, HeadInput::key, HeadInput::value}) {
-          patching.paths.push_back({sender, receiver, input, patcher.path_recovery(sender, receiver, input)});
-        }
-      }
-    }
-    if (patching.paths.empty()) skip("path patching", why::no_paths);
   }
 
   const ModelView& model_;
@@ -440,6 +392,7 @@ class Analyzer {
   Probe standard_;
   Probe scored_;
   Probe measured_;
+  PairMetric metric_;                    // if there are pairs
   std::vector<HeadScores> on_standard_;  // if another input is scored
   std::optional<HeadMeans> means_;
   Analysis result_;
@@ -454,7 +407,10 @@ AnalysisParts default_parts(const ModelView& model) {
 
 Analysis analyze(const ModelView& model, const AnalysisOptions& options) {
   const detail::Inspecting inspecting(model);
-  return Analyzer(model, options).run();
+  if (!options.pairs || !options.input.batches.empty()) return Analyzer(model, options).run();
+  AnalysisOptions with_input = options;
+  with_input.input = clean_prompts(model, *options.pairs);
+  return Analyzer(model, with_input).run();
 }
 
 }  // namespace headlight

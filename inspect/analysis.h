@@ -4,6 +4,7 @@
 #include <headlight/inspect/attribution.h>
 #include <headlight/inspect/circuit.h>
 #include <headlight/inspect/history.h>
+#include <headlight/inspect/pair_metric.h>
 #include <headlight/inspect/rules.h>
 #include <headlight/inspect/syntax.h>
 #include <headlight/inspect/weights.h>
@@ -58,6 +59,11 @@ struct AnalysisOptions {
   // False for a model that never saw anything like the standard probe. Its labels there are then not shown
   // beside those on `input`, and the circuit is traced unasked only if both inputs show an induction head.
   bool standard_probe_suits = true;
+
+  // With pairs, the effects, importance, attribution, lens and patching are in terms of a metric on them.
+  // Their clean prompts are the input, unless there is another.
+  std::optional<PromptPairs> pairs;
+  std::optional<PairMetric> metric;  // unset for pair_metric()'s default
 };
 
 struct MeanAttribution {  // an Attribution, averaged over the targets
@@ -73,14 +79,25 @@ struct PathRecovery {
   double recovery = 0;
 };
 
+// The recovery when one head takes just this from the clean run. Absent where its layer has no such hook
+// point.
+struct HeadInputRecovery {
+  Head head;
+  std::optional<double> query{};
+  std::optional<double> key{};
+  std::optional<double> value{};
+  std::optional<double> pattern{};
+};
+
 struct Patching {
-  std::vector<Token> tokens;  // the first clean sequence
-  double clean_loss = 0;
+  std::vector<Token> tokens;  // the first of the longest clean sequences; shorter ones line up with its end
+  double clean_loss = 0;      // or the metric, with pairs
   double corrupted_loss = 0;
   std::vector<HeadValue> heads;                // the recovery from each head's z
   std::vector<std::vector<double>> positions;  // [block][position], from the residual stream before the block
   std::vector<double> focus_positions;         // from the focus head's z at each position
   std::vector<PathRecovery> paths;
+  std::vector<HeadInputRecovery> head_inputs;  // with pairs only
 };
 
 // A part that was not asked for is empty. So is one that the model or input does not allow, which `skipped`
@@ -110,6 +127,9 @@ struct Analysis {
   std::vector<std::string> skipped;  // a sentence for each part that could not be done or cost too much
   std::vector<std::string> layers;  // the hook point behind each layer's number, such as "loop.attn.hook_z@1"
   std::optional<RuleAccount> rules;
+
+  std::optional<PairValues> pairs;
+  std::optional<PairValues> unablated_pairs;
 };
 
 Analysis analyze(const ModelView& model, const AnalysisOptions& options = {});

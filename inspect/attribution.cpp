@@ -4,6 +4,7 @@
 #include <headlight/inspect/detail/inspecting.h>
 #include <headlight/inspect/detail/obstacles.h>
 #include <headlight/inspect/detail/passes.h>
+#include <headlight/inspect/detail/shares.h>
 #include <headlight/inspect/evaluate.h>
 #include <headlight/nn/attention.h>
 
@@ -20,12 +21,9 @@ Tensor centered_if(bool centers, const Tensor& x) { return centers ? x - mean(x,
 // as it passes, and the scale is applied at the end.
 class Attributor {
  public:
-  Attributor(const ModelView& model, const Tensor& targets) : model_(model), norm_(model.parts().final_norm) {
+  Attributor(const ModelView& model, Tensor outputs)
+      : model_(model), norm_(model.parts().final_norm), outputs_(std::move(outputs)) {
     if (norm_ != nullptr && !norm_->normalizes()) norm_ = nullptr;
-    const Tensor& matrix = model.parts().output_matrix;
-    const Tensor counted = not_equal(targets, ignored_target);
-    const Tensor rows = embedding(matrix, targets * counted);
-    outputs_ = where(unsqueeze(unsqueeze(counted, 2), 3), stack({rows, rows - mean(matrix, 0)}, 2), 0.0);
     directions_ =
         transpose(norm_ != nullptr ? centered_if(norm_->centers, outputs_ * norm_->weight) : outputs_);
   }
@@ -110,16 +108,38 @@ class Attributor {
   std::vector<Hook> hooks_;
 };
 
-void read_top_tokens(const ModelView& model, const Tensor& sequence, LensLayer& layer) {
-  detail::in_logit_chunks(model, sequence.size(1), [&](Index begin, Index end) {
-    const Tensor probabilities = softmax(detail::read_out(model, slice(sequence, 1, begin, end)));
+}  // namespace
+
+std::vector<ModelView::Point> detail::lens_points(const ModelView& model) {
+  const Structure& structure = model.structure();
+  std::vector<Point> points = structure.block_outputs;
+  if (!structure.block_inputs.empty()) points.insert(points.begin(), structure.block_inputs.front());
+  return points;
+}
+
+void detail::read_top_tokens(const ModelView& model, const Tensor& sequence, LensLayer& layer) {
+  in_logit_chunks(model, sequence.size(1), [&](Index begin, Index end) {
+    const Tensor probabilities = softmax(read_out(model, slice(sequence, 1, begin, end)));
     for (const Token token : argmax(probabilities, -1).to_vector<Token>()) layer.top_tokens.push_back(token);
     for (const double top : max(probabilities, -1).to_vector<double>())
       layer.top_probabilities.push_back(top);
   });
 }
 
-}  // namespace
+std::vector<Attribution> detail::attribute_along(const ModelView& model, const Batch& batch,
+                                                 const Tensor& outputs) {
+  return Attributor(model, outputs).run(batch);
+}
+
+void detail::add_attributions(std::vector<MeanAttribution>& means, const std::vector<Attribution>& parts,
+                              double weight) {
+  means.resize(parts.size());
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    means[i].component = parts[i].component;
+    means[i].logit += weight * sum(parts[i].logit).item();
+    means[i].centered += weight * sum(parts[i].centered).item();
+  }
+}
 
 std::vector<Attribution> attribute_logits(const ModelView& model, const Batch& batch) {
   if (const std::string_view obstacle = detail::attribution_obstacle(model); !obstacle.empty())
@@ -128,14 +148,16 @@ std::vector<Attribution> attribute_logits(const ModelView& model, const Batch& b
     throw InputError("logit attribution needs targets that are shaped like the tokens");
   }
   const detail::Inspecting inspecting(model);
-  return Attributor(model, batch.targets).run(batch);
+  const Tensor& matrix = model.parts().output_matrix;
+  const Tensor counted = not_equal(batch.targets, ignored_target);
+  const Tensor rows = embedding(matrix, batch.targets * counted);
+  const Tensor outputs = stack({rows, rows - mean(matrix, 0)}, 2);
+  return detail::attribute_along(model, batch, where(unsqueeze(unsqueeze(counted, 2), 3), outputs, 0.0));
 }
 
 std::vector<LensLayer> logit_lens(const ModelView& model, const std::vector<Batch>& batches) {
   const detail::Inspecting inspecting(model);
-  const detail::Structure& structure = model.structure();
-  std::vector<ModelView::Point> points = structure.block_outputs;
-  if (!structure.block_inputs.empty()) points.insert(points.begin(), structure.block_inputs.front());
+  const std::vector<ModelView::Point> points = detail::lens_points(model);
   if (points.empty()) return {};
   if (const std::string_view obstacle = detail::lens_obstacle(model); !obstacle.empty())
     throw InputError(fmt::format("the logit lens cannot be used: {}", obstacle));
@@ -150,7 +172,7 @@ std::vector<LensLayer> logit_lens(const ModelView& model, const std::vector<Batc
     for (std::size_t i = 0; i < layers.size(); ++i) {
       hooks.push_back(model.observe(points[i], [&, i](const Tensor& residual) {
         evaluators[i].add(batch, residual);
-        if (layers[i].top_tokens.empty()) read_top_tokens(model, slice(residual, 0, 0, 1), layers[i]);
+        if (layers[i].top_tokens.empty()) detail::read_top_tokens(model, slice(residual, 0, 0, 1), layers[i]);
         work.advance();
       }));
     }

@@ -28,6 +28,7 @@ struct LensLayer {
   double accuracy = 0;
   std::vector<Token> top_tokens;  // at each position of the first sequence
   std::vector<double> top_probabilities;
+  std::optional<double> metric{};  // in an analysis of prompt pairs
 };
 
 // It needs the view's readout.

@@ -14,7 +14,9 @@ namespace headlight {
 namespace {
 
 Tensor logit_difference(const Tensor& logits, const PairQuestions& asked) {
-  const auto mean_at = [&](const Tensor& marks) { return sum(where(marks > 0, logits, 0.0), -1) / sum(marks, -1); };
+  const auto mean_at = [&](const Tensor& marks) {
+    return sum(where(marks > 0, logits, 0.0), -1) / sum(marks, -1);
+  };
   return mean_at(asked.answer) - mean_at(asked.wrong);
 }
 
@@ -37,15 +39,16 @@ PairMetric pair_metric(const PromptPairs& pairs, std::string_view name) {
   if (name == "kl") return {"kl", divergence_from_clean, false};
   if (name == "prob-diff") return {"prob-diff", probability_difference};
   if (name != "logit-diff") {
-    throw InputError(
-        fmt::format("there is no metric {}; the metrics are logit-diff, prob-diff, loss and kl", excerpt(name)),
-        "metric");
+    throw InputError(fmt::format("there is no metric {}; the metrics are logit-diff, prob-diff, loss and kl",
+                                 excerpt(name)),
+                     "metric");
   }
   if (const auto lacking = std::ranges::find_if_not(pairs.rows, has_wrong); lacking != pairs.rows.end()) {
-    throw InputError(fmt::format("{}: logit-diff needs a wrong answer, and this pair has none; give one in the "
-                                 "column `wrong`, or take {}",
-                                 pairs.place(lacking - pairs.rows.begin()), spelled("metric", "loss")),
-                     "metric");
+    throw InputError(
+        fmt::format("{}: logit-diff needs a wrong answer, and this pair has none; give one in the "
+                    "column `wrong`, or take {}",
+                    pairs.place(lacking - pairs.rows.begin()), spelled("metric", "loss")),
+        "metric");
   }
   return {"logit-diff", logit_difference};
 }
@@ -53,12 +56,12 @@ PairMetric pair_metric(const PromptPairs& pairs, std::string_view name) {
 bool PairValues::has_gap() const {
   double largest = std::abs(corrupted);
   for (const double value : each) largest = std::max(largest, std::abs(value));
-  return std::abs(clean - corrupted) > 1e-4 * std::min(largest, 1.0);
+  return std::isfinite(clean - corrupted) && std::abs(clean - corrupted) > 1e-4 * std::min(largest, 1.0);
 }
 
 PairValues measure_pairs(const ModelView& model, const PromptPairs& pairs, const PairMetric& metric) {
   const std::vector<const PromptPair*> rows = detail::rows_of(model, pairs);
-  PairValues by_length{.metric = metric.name};
+  PairValues by_length{.metric = metric.name, .higher_is_better = metric.higher_is_better};
   Work work("running the pairs", std::ssize(rows));
   for (const detail::PairRows some : detail::pair_batches(model, rows)) {
     const detail::Inspecting inspecting(model);

@@ -13,10 +13,10 @@ namespace headlight {
 
 // The places at which a batch of pairs is judged: each row's last token, or those that have a target.
 struct PairQuestions {
-  Tensor answer;        // [question, vocab], of the logits' dtype: 1 at each right token, and 0 elsewhere
-  Tensor wrong;         // the same for the wrong ones
+  Tensor answer;  // [question, vocab], of the logits' dtype: 1 at each right token, and 0 elsewhere
+  Tensor wrong;   // the same for the wrong ones
   std::function<Tensor()> clean_logits;  // of the whole model on the clean prompts; a constant
-  std::vector<const PromptPair*> rows;  // that each question belongs to
+  std::vector<const PromptPair*> rows;   // that each question belongs to
 };
 
 struct PairMetric {
@@ -37,6 +37,7 @@ struct PairValues {
   std::vector<double> each;  // of the clean prompts
   std::vector<double> each_corrupted;
   double accuracy = 0;  // how often the likeliest token after a clean prompt is a right one
+  bool higher_is_better = true;
 
   bool has_gap() const;  // between the two means; without one there is nothing to explain
 };

@@ -130,7 +130,8 @@ AttentionOptions MultiHeadAttention::options() const {
           .cap = config_.score_cap};
 }
 
-std::array<Tensor, 3> MultiHeadAttention::project(const Tensor& x, const Tensor& memory, const detail::HeadInputs& own) {
+std::array<Tensor, 3> MultiHeadAttention::project(const Tensor& x, const Tensor& memory,
+                                                  const detail::HeadInputs& own) {
   if (own.z != nullptr) return {own.q, own.k, own.v};
   const auto as_heads = [&](const Tensor& packed, Index width) {
     return reshape(packed, {packed.size(0), packed.size(1), packed.size(2) / width, width});

@@ -1,7 +1,8 @@
 // An Analysis as text: one function for each of its parts, which gives nothing if the part is empty.
 #include <headlight/data/text.h>
 #include <headlight/report/detail/finding.h>
-#include <headlight/report/detail/label_text.h>
+#include <headlight/report/detail/patching_text.h>
+#include <headlight/report/detail/ranked_rows.h>
 #include <headlight/report/detail/text_marks.h>
 #include <headlight/report/rule_text.h>
 
@@ -17,39 +18,11 @@ namespace {
 using detail::bar;
 using detail::decimal;
 using detail::heading;
+using detail::label_cell;
+using detail::largest;
+using detail::omitted;
 using detail::signed_decimal;
 using detail::wrapped;
-
-// Largest first, and no more than the options' rows.
-template <class Item, class Size>
-std::vector<Item> largest(std::vector<Item> items, Size size, const DisplayOptions& options) {
-  const auto rank = [&](const Item& item) { return std::isnan(size(item)) ? HUGE_VAL : size(item); };
-  std::stable_sort(items.begin(), items.end(), [&](auto& a, auto& b) { return rank(a) > rank(b); });
-  if (options.rows > 0 && std::ssize(items) > options.rows)
-    items.erase(items.begin() + options.rows, items.end());
-  return items;
-}
-
-std::string omitted(std::size_t total, const DisplayOptions& options) {
-  const Index rest = static_cast<Index>(total) - options.rows;
-  if (options.rows == 0 || rest <= 0) return "";
-  return styled(fmt::format("  and {} smaller", rest), Style::faint, options) + "\n";
-}
-
-// With any other that the head has on another input, as in "sink / induction".
-Cell label_cell(const Analysis& analysis, const std::string& head) {
-  for (const HeadScores& scores : analysis.heads) {
-    if (to_string(scores.head) != head) continue;
-    std::vector<std::string> labels = {detail::label_text(scores)};
-    for (const HeadScores& other : scores.other_inputs) {
-      const bool tells_more = other.label != "none" && other.label != "uniform";
-      if (tells_more && std::ranges::count(labels, detail::label_text(other)) == 0)
-        labels.push_back(detail::label_text(other));
-    }
-    return printable(fmt::format("{}", fmt::join(labels, " / ")));
-  }
-  return "";
-}
 
 std::string kind_of_ablation(const Analysis& analysis) { return analysis.zero_ablation ? "zero" : "mean"; }
 
@@ -128,37 +101,39 @@ std::string circuit_section(const Analysis& analysis, const DisplayOptions& opti
 }
 
 std::string effects_section(const Analysis& analysis, const DisplayOptions& options) {
-  if (analysis.effects.empty() || !analysis.evaluation) return "";
-  const double whole = analysis.evaluation->loss;
-  const auto effects = largest(
-      analysis.effects, [](auto& e) { return e.loss; }, options);
-  Table table({"head", "label", ">loss", ">change", ">accuracy", ""});
+  if (analysis.effects.empty() || (!analysis.evaluation && !analysis.pairs)) return "";
+  const auto& pairs = analysis.pairs;
+  const double whole = pairs ? pairs->clean : analysis.evaluation->loss;
+  const auto change = [&](const HeadEffect& effect) { return effect.metric.value_or(effect.loss) - whole; };
+  const auto harm = [&](const HeadEffect& effect) {
+    return pairs && pairs->higher_is_better ? -change(effect) : change(effect);
+  };
+  const auto effects = largest(analysis.effects, harm, options);
+  Table table(
+      {"head", "label", ">" + (pairs ? printable(pairs->metric) : "loss"), ">change", ">accuracy", ""});
   for (const HeadEffect& effect : effects) {
-    table.add({to_string(effect.head), label_cell(analysis, to_string(effect.head)), decimal(effect.loss),
-               fmt::format("{:+.3f}", effect.loss - whole), decimal(effect.accuracy),
-               bar((effect.loss - whole) / std::max(effects.front().loss - whole, 0.01))});
+    table.add({to_string(effect.head), label_cell(analysis, to_string(effect.head)),
+               decimal(effect.metric.value_or(effect.loss)), fmt::format("{:+.3f}", change(effect)),
+               decimal(effect.accuracy), bar(harm(effect) / std::max(harm(effects.front()), 0.01))});
   }
   return heading("Effects", fmt::format("each head {}-ablated alone", kind_of_ablation(analysis)), options) +
          table.text(options) + omitted(analysis.effects.size(), options);
 }
 
-std::string head_values(const Analysis& analysis, const std::vector<HeadValue>& values,
-                        const std::string& name, const DisplayOptions& options) {
-  if (values.empty()) return "";
-  const auto shown = largest(
-      values, [](auto& v) { return std::abs(v.value); }, options);
-  Table table({"head", "label", ">" + name, ""});
-  for (const HeadValue& value : shown) {
-    table.add({to_string(value.head), label_cell(analysis, to_string(value.head)),
-               fmt::format("{:.3f}", value.value), bar(value.value / std::abs(shown.front().value))});
-  }
-  return table.text(options) + omitted(values.size(), options);
-}
-
 std::string importance_section(const Analysis& analysis, const DisplayOptions& options) {
   if (analysis.importance.empty()) return "";
-  return heading("Importance", "the size of the loss's gradient for a gate on each head", options) +
-         head_values(analysis, analysis.importance, "importance", options);
+  const auto shown = largest(
+      analysis.importance, [](auto& v) { return v.value; }, options);
+  Table table({"head", "label", ">importance", ""});
+  for (const HeadValue& value : shown) {
+    table.add({to_string(value.head), label_cell(analysis, to_string(value.head)),
+               fmt::format("{:.3f}", value.value), bar(value.value / shown.front().value)});
+  }
+  return heading("Importance",
+                 fmt::format("the size of the {}'s gradient for a gate on each head",
+                             analysis.pairs ? "metric" : "loss"),
+                 options) +
+         table.text(options) + omitted(analysis.importance.size(), options);
 }
 
 std::string composition_section(const Analysis& analysis, const DisplayOptions& options) {
@@ -188,9 +163,12 @@ std::string attribution_section(const Analysis& analysis, const DisplayOptions& 
   if (analysis.attribution.empty()) return "";
   const auto shown = largest(
       analysis.attribution, [](auto& a) { return std::abs(a.centered); }, options);
-  Table table({"component", "label", ">logit", ">above the mean logit", ""});
+  // The standard metrics are blind to the mean logit, so on pairs the two shares are one.
+  const std::string metric = analysis.pairs ? printable(analysis.pairs->metric) : "";
+  const auto logit_cell = [&](double logit) { return analysis.pairs ? "" : signed_decimal(logit); };
+  Table table({"component", "label", ">logit", analysis.pairs ? ">share" : ">above the mean logit", ""});
   for (const MeanAttribution& share : shown) {
-    table.add({share.component, label_cell(analysis, share.component), signed_decimal(share.logit),
+    table.add({share.component, label_cell(analysis, share.component), logit_cell(share.logit),
                signed_decimal(share.centered), bar(share.centered / std::abs(shown.front().centered))});
   }
   MeanAttribution total;
@@ -200,9 +178,12 @@ std::string attribution_section(const Analysis& analysis, const DisplayOptions& 
   }
   table.add({{fmt::format("all {}", analysis.attribution.size()), Style::bold},
              "",
-             signed_decimal(total.logit),
+             logit_cell(total.logit),
              signed_decimal(total.centered)});
-  return heading("Logit attribution", "each component's direct share of the right token's logit", options) +
+  const std::string of = !analysis.pairs          ? "the right token's logit"
+                         : metric == "logit-diff" ? metric
+                                                  : metric + ", to first order; positive helps";
+  return heading("Logit attribution", "each component's direct share of " + of, options) +
          table.text(options);
 }
 
@@ -210,13 +191,14 @@ std::string lens_section(const Analysis& analysis, const DisplayOptions& options
   if (analysis.lens.empty()) return "";
   const Index length = std::ssize(analysis.lens.front().top_tokens);
   const Index first = std::max<Index>(length - (options.token_text ? 3 : 5), 0);
-  std::vector<std::string> headings = {"residual stream", ">loss", ">accuracy"};
+  std::vector<std::string> headings = {
+      "residual stream", ">" + (analysis.pairs ? printable(analysis.pairs->metric) : "loss"), ">accuracy"};
   for (Index position = first; position < length; ++position)
     headings.push_back(fmt::format(">at {}", position));
   Table table(headings);
   for (const LensLayer& layer : analysis.lens) {
     const bool measured = layer.loss != 0 || layer.accuracy != 0;
-    std::vector<Cell> row = {layer.hook, measured ? decimal(layer.loss) : "-",
+    std::vector<Cell> row = {layer.hook, measured ? decimal(layer.metric.value_or(layer.loss)) : "-",
                              measured ? decimal(layer.accuracy) : "-"};
     for (Index position = first; position < length; ++position) {
       row.emplace_back(fmt::format("{} ({})", detail::token_label(layer.top_tokens[position], options),
@@ -226,56 +208,6 @@ std::string lens_section(const Analysis& analysis, const DisplayOptions& options
   }
   return heading("Logit lens", "what the model would predict if it stopped early", options) +
          table.text(options);
-}
-
-std::string patched_positions(const Patching& patching, const DisplayOptions& options) {
-  if (patching.positions.empty() && patching.focus_positions.empty()) return "";
-  const Index length = std::ssize(patching.tokens);
-  const Index cell_width = 2 * length + 45 <= options.width ? 2 : 1;
-  // Many targets share out the recovery, so the shades are relative to the largest.
-  double top = 0.01;
-  for (const auto& layer : patching.positions)
-    top = std::max(top, *std::max_element(layer.begin(), layer.end()));
-  for (const double recovery : patching.focus_positions) top = std::max(top, recovery);
-
-  Table table({"by position", detail::position_ruler(length, cell_width, 1), "most"});
-  const auto add = [&](const std::string& name, const std::vector<double>& recoveries) {
-    std::string line;
-    for (const double recovery : recoveries) {
-      for (Index i = 0; i < cell_width; ++i) line += detail::shade(recovery / top);
-    }
-    const Index best = std::max_element(recoveries.begin(), recoveries.end()) - recoveries.begin();
-    table.add({name,
-               {line, Style::accent},
-               fmt::format("{} at {} ({})", decimal(recoveries[best]), best,
-                           detail::token_label(patching.tokens[best], options))});
-  };
-  for (std::size_t layer = 0; layer < patching.positions.size(); ++layer) {
-    add(fmt::format("before layer {}", layer), patching.positions[layer]);
-  }
-  if (!patching.focus_positions.empty()) add("the head's z", patching.focus_positions);
-  return "\n" + table.text(options);
-}
-
-std::string patching_section(const Analysis& analysis, const DisplayOptions& options) {
-  if (!analysis.patching) return "";
-  const Patching& patching = *analysis.patching;
-  std::string text =
-      heading("Patching",
-              fmt::format("recovery 0 is the corrupted run (loss {}), and 1 the clean run (loss {})",
-                          decimal(patching.corrupted_loss), decimal(patching.clean_loss)),
-              options) +
-      head_values(analysis, patching.heads, "recovery", options) + patched_positions(patching, options);
-  if (patching.paths.empty()) return text;
-
-  const auto shown = largest(
-      patching.paths, [](auto& p) { return std::abs(p.recovery); }, options);
-  Table table({"path", ">recovery", ""});
-  for (const PathRecovery& path : shown) {
-    table.add({fmt::format("{} → {} {}", to_string(path.from), to_string(path.to), to_string(path.input)),
-               fmt::format("{:.3f}", path.recovery), bar(path.recovery / std::abs(shown.front().recovery))});
-  }
-  return text + "\n" + table.text(options) + omitted(patching.paths.size(), options);
 }
 
 std::string skipped_section(const Analysis& analysis, const DisplayOptions& /*options*/) {
@@ -315,9 +247,10 @@ std::string to_text(const Analysis& analysis, const DisplayOptions& options) {
     text = heading("Ablated", fmt::format("{} ({})", to_string(analysis.ablated), kind_of_ablation(analysis)),
                    options);
   }
-  for (const auto section : {heads_section, rules_section, syntax_section, training_section, circuit_section,
-                             loss_section, effects_section, importance_section, composition_section,
-                             attribution_section, lens_section, patching_section, skipped_section}) {
+  for (const auto section :
+       {heads_section, rules_section, syntax_section, training_section, circuit_section, loss_section,
+        detail::pairs_section, effects_section, importance_section, composition_section, attribution_section,
+        lens_section, detail::patching_section, skipped_section}) {
     const std::string part = section(analysis, options);
     if (!part.empty()) text += (text.empty() ? "" : "\n") + part;
   }

@@ -104,6 +104,7 @@ Json full_head(const HeadScores& head, const Analysis& analysis) {
   json["other_inputs"] = list(head.other_inputs, on_other_input);
   if (const auto* effect = entry_of(analysis.effects, head.head)) {
     json["ablated"] = {{"loss", number(effect->loss)}, {"accuracy", number(effect->accuracy)}};
+    if (effect->metric) json["ablated"]["metric"] = number(effect->metric);
   }
   if (const auto* importance = entry_of(analysis.importance, head.head))
     json["importance"] = number(importance->value);
@@ -177,17 +178,32 @@ Json as_json(const MeanAttribution& share) {
       {"component", share.component}, {"logit", number(share.logit)}, {"centered", number(share.centered)}};
 }
 
+Json as_json(const PairValues& values) {
+  return {{"metric", values.metric},       {"clean", values.clean},
+          {"corrupted", values.corrupted}, {"accuracy", number(values.accuracy)},
+          {"each", values.each},           {"each_corrupted", values.each_corrupted}};
+}
+
 Json as_json(const LensLayer& layer) {
-  return {{"hook", layer.hook},
-          {"loss", number(layer.loss)},
-          {"accuracy", number(layer.accuracy)},
-          {"top_tokens", layer.top_tokens},
-          {"top_probabilities", numbers(layer.top_probabilities)}};
+  Json json = {{"hook", layer.hook},
+               {"loss", number(layer.loss)},
+               {"accuracy", number(layer.accuracy)},
+               {"top_tokens", layer.top_tokens},
+               {"top_probabilities", numbers(layer.top_probabilities)}};
+  if (layer.metric) json["metric"] = number(layer.metric);
+  return json;
 }
 
 Json as_json(const Patching& patching) {
-  const auto head = [](const HeadValue& h) -> Json {
-    return {{"head", to_string(h.head)}, {"recovery", number(h.value)}};
+  const auto head = [&](const HeadValue& h) {
+    Json json = {{"head", to_string(h.head)}, {"recovery", number(h.value)}};
+    if (const HeadInputRecovery* from = entry_of(patching.head_inputs, h.head)) {
+      json.update({{"query", number(from->query)},
+                   {"key", number(from->key)},
+                   {"value", number(from->value)},
+                   {"pattern", number(from->pattern)}});
+    }
+    return json;
   };
   const auto path = [](const PathRecovery& p) -> Json {
     return {{"from", to_string(p.from)},
@@ -282,6 +298,8 @@ std::string to_json(const Analysis& analysis) {
   json["ablated"] = names(analysis.ablated);
   add("unablated", analysis.unablated);
   add("evaluation", analysis.evaluation);
+  add("unablated_pairs", analysis.unablated_pairs);
+  add("pairs", analysis.pairs);
   if (const auto& change = analysis.phase_change) {
     json["phase_change"] = {
         {"begin", change->begin}, {"step", change->step}, {"end", change->end}, {"measure", change->measure}};

@@ -77,8 +77,8 @@ double circuit_cost(const ModelView& model, const std::vector<HeadScores>& heads
 }
 
 PairBytes pair_bytes(const ModelView& model) {
-  // In vectors of the stream's width, for each layer: attention's inputs and output on whole rows, and then two
-  // passes with their gradients and the sums of those.
+  // In vectors of the stream's width, for each layer: attention's inputs and output on whole rows, and then
+  // two passes with their gradients and the sums of those.
   constexpr double on_rows = 8;
   constexpr double on_tokens = 36;
   constexpr double logit_copies = 12;
@@ -87,7 +87,8 @@ PairBytes pair_bytes(const ModelView& model) {
   const auto width = static_cast<double>(std::max(config.d_model, config.heads * config.head_size()));
   const double logits = sizeof(float) * static_cast<double>(config.vocab);
   return {.per_position = sizeof(float) * layers * on_rows * width + (model.parts().residual ? 0 : logits),
-          .per_token_run = sizeof(float) * (layers * (on_tokens * width + 3.0 * config.d_ff) + head_count(model) * width),
+          .per_token_run =
+              sizeof(float) * (layers * (on_tokens * width + 3.0 * config.d_ff) + head_count(model) * width),
           .per_question = logit_copies * logits};
 }
 

@@ -39,22 +39,28 @@ class DirectAttention : public Stage {
     return {.input = input, .output = layer_.out(z), .taps = {projected}, .projected = projected, .z = z};
   }
 
-  StageRun rerun(const StageTokens& tokens, const StageRun& base, std::span<const Tensor> inputs) const override {
+  StageRun rerun(const StageTokens& tokens, const StageRun& base,
+                 std::span<const Tensor> inputs) const override {
     const Tensor projected = clone(base.projected);
     for (Index reader = 0; reader < readers(); ++reader) {
       if (!inputs[reader].defined()) continue;
       const Projection& part = projections_[reader / sources];
       const Index head = reader % sources;
       const Index row = part.first_row + head / (sources / part.stored_heads) * part.width;
-      const auto rows_of = [&](const Tensor& all) { return all.defined() ? slice(all, 0, row, row + part.width) : all; };
+      const auto rows_of = [&](const Tensor& all) {
+        return all.defined() ? slice(all, 0, row, row + part.width) : all;
+      };
       select(by_head(projected, part), 1, head)
           .assign(linear(normed(inputs[reader]), rows_of(layer_.qkv.weight), rows_of(layer_.qkv.bias)));
     }
     return {.z = mix(tokens, projected)};
   }
 
-  Tensor change(const StageTokens& /*tokens*/, const StageRun& now, const StageRun& base, Index head) const override {
-    const auto of_head = [&](const Tensor& z) { return slice(z, 1, head * layer_.d_value, (head + 1) * layer_.d_value); };
+  Tensor change(const StageTokens& /*tokens*/, const StageRun& now, const StageRun& base,
+                Index head) const override {
+    const auto of_head = [&](const Tensor& z) {
+      return slice(z, 1, head * layer_.d_value, (head + 1) * layer_.d_value);
+    };
     return matmul(of_head(now.z) - of_head(base.z), layer_.w_o(head));
   }
 
@@ -65,7 +71,8 @@ class DirectAttention : public Stage {
   // With x̂ = centred(x) / σ and a reader's projection p = W (gain ⊙ x̂) + p₀, the gradient at x is
   //   centred(gain ⊙ Wᵀ dp / σ) − x̂ (p − p₀) · dp / (σ d_model).
   // The first term is linear in dp / σ, so the runs' add up before the product; the second is one number.
-  void add_gradients(GradientSums& sums, const StageRun& run, std::span<const Tensor> of_taps) const override {
+  void add_gradients(GradientSums& sums, const StageRun& run,
+                     std::span<const Tensor> of_taps) const override {
     if (norm_ == nullptr) return Stage::add_gradients(sums, run, of_taps);
     const Tensor x = centered(run.input);
     const Tensor deviation = sqrt(mean(x * x, -1, true) + norm_->epsilon);
@@ -123,9 +130,11 @@ class DirectAttention : public Stage {
     const auto as_heads = [&](const Tensor& x) { return reshape(x, {x.size(0), x.size(1), sources, -1}); };
     const Index keys = sources * layer_.d_head;
     const auto [q, k, v] = split(grid, 2, {keys, keys, sources * layer_.d_value});
-    const Tensor unread = broadcast_to(zeros({}, grid.dtype()), grid.shape().with(2, layer_.qkv.weight.size(1)));
+    const Tensor unread =
+        broadcast_to(zeros({}, grid.dtype()), grid.shape().with(2, layer_.qkv.weight.size(1)));
     Tensor z;
-    attend_with({as_heads(q), as_heads(k), as_heads(v), &z}, layer_, unread, {.padding = tokens.batch.padding});
+    attend_with({as_heads(q), as_heads(k), as_heads(v), &z}, layer_, unread,
+                {.padding = tokens.batch.padding});
     return tokens.packing.pack(z);
   }
 

@@ -10,9 +10,11 @@ EdgeGraph::EdgeGraph(const StageGraph& stages) : nodes_{{"input", {}, 0, std::nu
     const Index first = std::ssize(nodes_);
     const Index sources = std::ssize(nodes);
     const Index visible = sees < std::ssize(layers_) ? layers_[sees].first_source : first;
-    const Layer& layer = layers_.emplace_back(Layer{first, count(), visible, sources * std::ssize(nodes.front().inputs)});
+    const Layer& layer =
+        layers_.emplace_back(Layer{first, count(), visible, sources * std::ssize(nodes.front().inputs)});
     for (Index reader = 0; reader < layer.readers; ++reader) {
-      for (Index source = 0; source < visible; ++source) edges_.push_back({source, first + reader % sources, reader / sources});
+      for (Index source = 0; source < visible; ++source)
+        edges_.push_back({source, first + reader % sources, reader / sources});
     }
     nodes_.insert(nodes_.end(), nodes.begin(), nodes.end());
   };

@@ -28,13 +28,15 @@ class BatchScorer {
   void attribute(std::span<const double> shares) {
     const Tensor& from = staged_.corrupted_input();
     for (const double share : shares) {
-      add_gradients(share == 1 ? staged_.clean_input() : from + share * (staged_.clean_input() - from), share == 0);
+      add_gradients(share == 1 ? staged_.clean_input() : from + share * (staged_.clean_input() - from),
+                    share == 0);
       work_.advance(std::ssize(batch_.rows));
     }
     const Tensor changes = source_changes();
     for (Index index = 0; index <= std::ssize(stages_); ++index) {
-      const Tensor gradients = index < std::ssize(stages_) ? stages_[index].stage->reader_gradients(sums_[index])
-                                                           : unsqueeze(at_logits_, 0);
+      const Tensor gradients = index < std::ssize(stages_)
+                                   ? stages_[index].stage->reader_gradients(sums_[index])
+                                   : unsqueeze(at_logits_, 0);
       add_products(graph_.layers()[index], gradients, changes, 1 / static_cast<double>(shares.size()));
     }
   }
@@ -46,7 +48,8 @@ class BatchScorer {
       const EdgeGraph::Layer& layer = graph_.layers()[index];
       for (Index reader = 0; reader < layer.readers; ++reader) {
         for (Index source = 0; source < layer.visible; ++source) {
-          const Tensor patched = judge_.values(staged_.logits(stream_without(index, reader, select(changes, 0, source))));
+          const Tensor patched =
+              judge_.values(staged_.logits(stream_without(index, reader, select(changes, 0, source))));
           for (const double lost : (intact - patched).to_vector<double>())
             scores_.edges[layer.edge(reader, source)].add(sign_ * lost);
           work_.advance(std::ssize(batch_.rows));
@@ -100,11 +103,15 @@ class BatchScorer {
   }
 
   // A row's scores for a whole layer are one product, whose inner axis is the row's tokens and the stream.
-  void add_products(const EdgeGraph::Layer& layer, const Tensor& gradients, const Tensor& changes, double weight) {
+  void add_products(const EdgeGraph::Layer& layer, const Tensor& gradients, const Tensor& changes,
+                    double weight) {
     for (Index row = 0; row < std::ssize(batch_.rows); ++row) {
       const Range tokens = staged_.packing().tokens_of(row);
-      const auto of_row = [&](const Tensor& x) { return reshape(slice(x, 1, tokens.begin, tokens.end), {x.size(0), -1}); };
-      const Tensor products = matmul(of_row(gradients), transpose(of_row(slice(changes, 0, 0, layer.visible))));
+      const auto of_row = [&](const Tensor& x) {
+        return reshape(slice(x, 1, tokens.begin, tokens.end), {x.size(0), -1});
+      };
+      const Tensor products =
+          matmul(of_row(gradients), transpose(of_row(slice(changes, 0, 0, layer.visible))));
       Index edge = layer.first_edge;
       for (const double product : products.to_vector<double>()) scores_.edges[edge++].add(weight * product);
     }
@@ -151,8 +158,8 @@ std::vector<double> shares_of(const EdgeOptions& options) {
 
 }  // namespace
 
-EdgeScores score_edges(const StageGraph& stages, const EdgeGraph& graph, PairRows rows, const PairMetric& metric,
-                       const EdgeOptions& options) {
+EdgeScores score_edges(const StageGraph& stages, const EdgeGraph& graph, PairRows rows,
+                       const PairMetric& metric, const EdgeOptions& options) {
   EdgeScores scores{std::vector<RowMean>(graph.count()), {.metric = metric.name}};
   const bool is_exact = options.method == EdgeMethod::exact;
   const std::vector<double> shares = shares_of(options);

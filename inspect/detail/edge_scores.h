@@ -11,7 +11,7 @@ struct EdgeScores {
   PairValues values;  // of the rows, in the order given
 };
 
-EdgeScores score_edges(const StageGraph& stages, const EdgeGraph& graph, PairRows rows, const PairMetric& metric,
-                       const EdgeOptions& options);
+EdgeScores score_edges(const StageGraph& stages, const EdgeGraph& graph, PairRows rows,
+                       const PairMetric& metric, const EdgeOptions& options);
 
 }  // namespace headlight::detail

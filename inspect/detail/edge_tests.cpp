@@ -13,7 +13,8 @@ namespace {
 // A circuit's pass, as changes to the corrupted one. Nothing outside the circuit changes, or is computed.
 class CircuitPass {
  public:
-  CircuitPass(const StageGraph& stages, const EdgeGraph& graph, const StagedBatch& staged, const StagedPass& corrupted)
+  CircuitPass(const StageGraph& stages, const EdgeGraph& graph, const StagedBatch& staged,
+              const StagedPass& corrupted)
       : stages_(stages.stages), graph_(graph), staged_(staged), corrupted_(corrupted) {
     const Tensor& input = staged.clean_input();
     changes_ = empty({graph.sources(), input.size(0), input.size(1)}, input.dtype());
@@ -35,7 +36,8 @@ class CircuitPass {
       const StageTokens tokens = staged_.tokens(index);
       const StageRun now = stage.rerun(tokens, base, inputs);
       for (Index source = 0; source < stage.sources; ++source) {
-        if (hears[source]) keep(graph_.layers()[index].first_source + source, stage.change(tokens, now, base, source));
+        if (hears[source])
+          keep(graph_.layers()[index].first_source + source, stage.change(tokens, now, base, source));
       }
     }
     const Tensor last = reader_inputs(kept, graph_.layers().back(), corrupted_.streams.back()).front();
@@ -49,8 +51,10 @@ class CircuitPass {
   }
 
   // The corrupted stream with the changes that each reader's edges bring; undefined where they bring none.
-  std::vector<Tensor> reader_inputs(const EdgeSet& kept, const EdgeGraph::Layer& layer, const Tensor& stream) const {
-    const auto visible = std::span(changed_).first(std::ranges::lower_bound(changed_, layer.visible) - changed_.begin());
+  std::vector<Tensor> reader_inputs(const EdgeSet& kept, const EdgeGraph::Layer& layer,
+                                    const Tensor& stream) const {
+    const auto visible =
+        std::span(changed_).first(std::ranges::lower_bound(changed_, layer.visible) - changed_.begin());
     std::vector<Index> readers;
     std::vector<float> mask;
     for (Index reader = 0; reader < layer.readers; ++reader) {
@@ -64,7 +68,8 @@ class CircuitPass {
     const Index count = std::ssize(visible);
     const Tensor brought = matmul(cast(tensor({std::ssize(readers), count}, mask), stream.dtype()),
                                   reshape(slice(changes_, 0, 0, count), {count, -1}));
-    for (Index i = 0; i < std::ssize(readers); ++i) inputs[readers[i]] = stream + reshape(select(brought, 0, i), stream.shape());
+    for (Index i = 0; i < std::ssize(readers); ++i)
+      inputs[readers[i]] = stream + reshape(select(brought, 0, i), stream.shape());
     return inputs;
   }
 
@@ -78,9 +83,13 @@ class CircuitPass {
 
 }  // namespace
 
-CircuitTester::CircuitTester(const StageGraph& stages, const EdgeGraph& graph, PairRows rows, const PairMetric& metric,
-                             std::optional<PairValues> known)
-    : stages_(stages), graph_(graph), rows_(rows), metric_(metric), whole_(std::move(known).value_or(PairValues{.metric = metric.name})) {}
+CircuitTester::CircuitTester(const StageGraph& stages, const EdgeGraph& graph, PairRows rows,
+                             const PairMetric& metric, std::optional<PairValues> known)
+    : stages_(stages),
+      graph_(graph),
+      rows_(rows),
+      metric_(metric),
+      whole_(std::move(known).value_or(PairValues{.metric = metric.name})) {}
 
 void CircuitTester::run(const std::vector<EdgeSet>& circuits) {
   std::map<EdgeSet, std::vector<double>> fresh;
@@ -98,11 +107,13 @@ void CircuitTester::run(const std::vector<EdgeSet>& circuits) {
     const auto clean_logits = [&] { return staged.logits(staged.run(staged.clean_input()).streams.back()); };
     BatchJudge judge(metric_, batch, clean_logits);
     const StagedPass corrupted = staged.run(staged.corrupted_input());
-    if (measures_whole) add_rows(whole_, judge, judge.clean_logits(), staged.logits(corrupted.streams.back()));
+    if (measures_whole)
+      add_rows(whole_, judge, judge.clean_logits(), staged.logits(corrupted.streams.back()));
 
     CircuitPass pass(stages_, graph_, staged, corrupted);
     for (auto& [circuit, values] : fresh) {
-      for (const double value : judge.values(pass.logits(circuit)).to_vector<double>()) values.push_back(value);
+      for (const double value : judge.values(pass.logits(circuit)).to_vector<double>())
+        values.push_back(value);
       work.advance(std::ssize(some));
     }
   }
@@ -114,7 +125,9 @@ CircuitTest CircuitTester::result(const EdgeSet& circuit) const {
   RowMean value;
   for (const double each : values) value.add(each);
   const double gap = whole_.clean - whole_.corrupted;
-  CircuitTest test{.edges = edges_in(circuit), .value = value.mean(), .faithfulness = (value.mean() - whole_.corrupted) / gap + 0.0};
+  CircuitTest test{.edges = edges_in(circuit),
+                   .value = value.mean(),
+                   .faithfulness = (value.mean() - whole_.corrupted) / gap + 0.0};
 
   // Faithfulness is a ratio of two means over the same rows, so its error is that of these residuals.
   RowMean residual;

@@ -1,4 +1,5 @@
-// Stages for a user's layers, which are run within their model: hooks put in the stream, and take out the rest.
+// Stages for a user's layers, which are run within their model: hooks put in the stream, and take out the
+// rest.
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/tape.h>
 #include <headlight/inspect/detail/passes.h>
@@ -15,7 +16,8 @@ Editor replaced_by(const Tensor& value) {
 // While the hooks live, the layer reads this stream.
 std::vector<Hook> enter(const HookedLayer& layer, const StageTokens& tokens, const Tensor& input) {
   std::vector<Hook> hooks;
-  hooks.push_back(layer.model.edit(layer.entry, replaced_by(tokens.packing.unpack(input, tokens.background))));
+  hooks.push_back(
+      layer.model.edit(layer.entry, replaced_by(tokens.packing.unpack(input, tokens.background))));
   for (const Point& writer : layer.silenced)
     hooks.push_back(layer.model.edit(writer, [](const Tensor& x) { return zeros(x.shape(), x.dtype()); }));
   return hooks;
@@ -33,38 +35,34 @@ class HookedHeads : public Stage {
 
   StageRun run(const StageTokens& tokens, const Tensor& input) const override {
     StageRun run{.input = input};
-    for (Index reader = 0; reader < readers(); ++reader) run.taps.push_back(Tape::recording() ? clone(input) : input);
+    for (Index reader = 0; reader < readers(); ++reader)
+      run.taps.push_back(Tape::recording() ? clone(input) : input);
     run.z = mix(tokens, run.taps);
     run.output = combine(tokens, run.z);
     return run;
   }
 
-  StageRun rerun(const StageTokens& tokens, const StageRun& base, std::span<const Tensor> inputs) const override {
+  StageRun rerun(const StageTokens& tokens, const StageRun& base,
+                 std::span<const Tensor> inputs) const override {
     std::vector<Tensor> all;
     for (const Tensor& input : inputs) all.push_back(input.defined() ? input : base.input);
     return {.z = mix(tokens, all)};
   }
 
-  Tensor change(const StageTokens& tokens, const StageRun& now, const StageRun& base, Index head) const override {
+  Tensor change(const StageTokens& tokens, const StageRun& now, const StageRun& base,
+                Index head) const override {
     return combine(tokens, where(axis_mask(now.z, 2, {head}), now.z, base.z)) - base.output;
   }
 
  private:
-  // The layer's z on whole rows, [row, position, head, feature], under whatever hooks are attached.
-  Tensor run_to_z(const StageTokens& tokens) const {
-    Tensor z;
-    const Hook keeping = edit_z(layer_.model, site_, [&](const Tensor& value) { return z = value; });
-    run_until(layer_.model, tokens.batch, layer_.model.sites()[site_].z);
-    return z;
-  }
-
   // The queries, keys and values that this stream gives, or else the z.
   std::vector<Tensor> read(const StageTokens& tokens, const Tensor& input) const {
     std::vector<Hook> hooks = enter(layer_, tokens, input);
     std::vector<Tensor> values(inlets_.size());
     for (std::size_t part = 0; part < inlets_.size(); ++part)
-      hooks.push_back(layer_.model.edit(inlets_[part], [&, part](const Tensor& value) { return values[part] = value; }));
-    const Tensor z = run_to_z(tokens);
+      hooks.push_back(
+          layer_.model.edit(inlets_[part], [&, part](const Tensor& value) { return values[part] = value; }));
+    const Tensor z = run_to_z(layer_.model, tokens.batch, site_);
     return inlets_.empty() ? std::vector{z} : values;
   }
 
@@ -80,7 +78,7 @@ class HookedHeads : public Stage {
     std::vector<Hook> hooks;
     for (Index part = 0; part < parts; ++part)
       hooks.push_back(layer_.model.edit(inlets_[part], replaced_by(stack(heads[part], 2))));
-    return run_to_z(tokens);
+    return run_to_z(layer_.model, tokens.batch, site_);
   }
 
   Tensor combine(const StageTokens& tokens, const Tensor& z) const {

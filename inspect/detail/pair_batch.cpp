@@ -52,7 +52,8 @@ std::vector<const PromptPair*> rows_of(const ModelView& model, const PromptPairs
   std::vector<const PromptPair*> rows;
   rows.reserve(pairs.rows.size());
   for (const PromptPair& pair : pairs.rows) rows.push_back(&pair);
-  std::stable_sort(rows.begin(), rows.end(), [](auto* a, auto* b) { return a->clean.size() < b->clean.size(); });
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](auto* a, auto* b) { return a->clean.size() < b->clean.size(); });
   return rows;
 }
 
@@ -97,15 +98,18 @@ PairBatch::PairBatch(PairRows rows) : rows(rows) {
   Index length = 0;
   for (const PromptPair* pair : rows) length = std::max<Index>(length, std::ssize(pair->clean));
   std::vector<Token> targets(rows.size() * length, ignored_target);
+  std::vector<std::int32_t> asked;
   for (Index row = 0; row < std::ssize(rows); ++row) {
     const PromptPair& pair = *rows[row];
     for (const Index position : asked_positions(pair)) {
       const std::span<const Token> answer =
           pair.targets.empty() ? std::span(pair.answer) : std::span(pair.targets).subspan(position, 1);
       questions.push_back({row, position, answer});
+      asked.push_back(static_cast<std::int32_t>(row * length + position));
       if (answer.size() == 1) targets[row * length + position] = answer.front();
     }
   }
+  places = tensor({std::ssize(asked)}, asked);
   clean.tokens = padded_rows(rows, length, &PromptPair::clean);
   clean.targets = clean.answers = tensor(clean.tokens.shape(), targets);
   clean.padding = padding_of(rows, length);
@@ -117,13 +121,10 @@ PairBatch::PairBatch(PairRows rows) : rows(rows) {
 Tensor PairBatch::at_questions(const Tensor& grid) const {
   if (grid.rank() != 3 || grid.shape().without(-1) != clean.tokens.shape()) {
     throw InputError(fmt::format("the prompts are {}, so the model must give [{}, {}, vocab], but it gave {}",
-                                 to_string(clean.tokens.shape()), rows.size(), length(), to_string(grid.shape())));
+                                 to_string(clean.tokens.shape()), rows.size(), length(),
+                                 to_string(grid.shape())));
   }
-  std::vector<std::int32_t> places;
-  places.reserve(questions.size());
-  for (const Question& question : questions)
-    places.push_back(static_cast<std::int32_t>(question.row * length() + question.position));
-  return embedding(reshape(grid, {-1, grid.size(-1)}), tensor({std::ssize(places)}, places));
+  return embedding(reshape(grid, {-1, grid.size(-1)}), places);
 }
 
 Tensor question_logits(const ModelView& model, const PairBatch& pairs, const Batch& batch) {
@@ -165,9 +166,11 @@ const PairQuestions& BatchJudge::asked(const Tensor& logits) {
 Tensor BatchJudge::row_means(const Tensor& of_questions) const {
   std::vector<std::int32_t> rows;
   rows.reserve(batch_.questions.size());
-  for (const PairBatch::Question& question : batch_.questions) rows.push_back(static_cast<std::int32_t>(question.row));
+  for (const PairBatch::Question& question : batch_.questions)
+    rows.push_back(static_cast<std::int32_t>(question.row));
   const auto row_sums = [&](const Tensor& values) {
-    return index_add(zeros({std::ssize(batch_.rows)}, values.dtype()), 0, tensor(values.shape(), rows), values);
+    return index_add(zeros({std::ssize(batch_.rows)}, values.dtype()), 0, tensor(values.shape(), rows),
+                     values);
   };
   return row_sums(of_questions) / row_sums(ones(of_questions.shape(), of_questions.dtype()));
 }
@@ -206,7 +209,8 @@ void add_rows(PairValues& values, BatchJudge& judge, const Tensor& clean, const 
   };
   add(clean, values.each, values.clean);
   add(corrupted, values.each_corrupted, values.corrupted);
-  values.accuracy = (values.accuracy * before + judge.total_accuracy(clean)) / static_cast<double>(values.each.size());
+  values.accuracy =
+      (values.accuracy * before + judge.total_accuracy(clean)) / static_cast<double>(values.each.size());
 }
 
 Tensor answer_loss(const Tensor& logits, const PairQuestions& asked) {

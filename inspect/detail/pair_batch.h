@@ -36,6 +36,7 @@ struct PairBatch {
   Batch clean;  // padded on the right
   Batch corrupted;
   std::vector<Question> questions;
+  Tensor places;  // i32: theirs, in the flattened [row * position]
 };
 
 // [question, vocab], from a pass of the whole model.
@@ -50,7 +51,7 @@ class BatchJudge {
 
   Tensor clean_logits() const { return asked_.clean_logits(); }
 
-  Tensor values(const Tensor& logits);  // [row], on the tape
+  Tensor values(const Tensor& logits);   // [row], on the tape
   Tensor benefit(const Tensor& logits);  // their sum, signed so that more is better
   double total(const Tensor& logits);    // their sum
   double total_loss(const Tensor& logits);

@@ -8,11 +8,11 @@ namespace headlight::detail {
 // Whether the mean gap can be told from 0, given how the rows' gaps vary.
 bool has_clear_gap(const PairValues& values);
 
-// Names the first row whose metric does not change, with its tokens and the remedy; or is empty. `values` are
-// of `rows`, in that order.
-std::string unchanged_rows(const PromptPairs& pairs, PairRows rows, const PairValues& values);
+// Throws an InputError if there is no gap, and warns of single rows without one. Both name a line, show its
+// tokens and give the remedy. `values` are of `rows`, in that order.
+void require_gap(const PromptPairs& pairs, PairRows rows, const PairValues& values);
 
-// Says why there is nothing to explain, for values that have no gap.
-std::string missing_gap(const PromptPairs& pairs, PairRows rows, const PairValues& values);
+// The same for all the rows in their own order, with a warning in place of the error.
+void warn_of_missing_gap(const PromptPairs& pairs, const PairValues& values);
 
 }  // namespace headlight::detail

@@ -55,7 +55,8 @@ Tensor record_hook(const ModelView& model, const Batch& batch, const ModelView::
 }
 
 Tensor run_until(const ModelView& model, const Batch& batch, const ModelView::Point& point) {
-  return run_until(model, [&] { run_for_hooks(model, batch); }, point);
+  return run_until(
+      model, [&] { run_for_hooks(model, batch); }, point);
 }
 
 Tensor run_until(const ModelView& model, const std::function<void()>& pass, const ModelView::Point& point) {

@@ -10,8 +10,8 @@ namespace headlight::detail {
 void run_for_hooks(const ModelView& model, const Batch& batch);  // makes no logits if it can help it
 Tensor record_hook(const ModelView& model, const Batch& batch, const ModelView::Point& point);
 
-// The value at `point`, on the tape if one is recording. The rest of the pass is left out. `pass` stands in for
-// a run of the whole model on the batch.
+// The value at `point`, on the tape if one is recording. The rest of the pass is left out. `pass` stands in
+// for a run of the whole model on the batch.
 Tensor run_until(const ModelView& model, const Batch& batch, const ModelView::Point& point);
 Tensor run_until(const ModelView& model, const std::function<void()>& pass, const ModelView::Point& point);
 

@@ -15,7 +15,8 @@ Tensor value_given(const ModelView& model, const Batch& batch, Index layer, cons
         model.edit(model.sites()[layer].residual, [&](const Tensor&) { return Tensor(residual); });
     return run_until(model, batch, point);
   }
-  return run_until(model, [&] { (*blocks[layer])(residual, {.padding = batch.padding}); }, point);
+  return run_until(
+      model, [&] { (*blocks[layer])(residual, {.padding = batch.padding}); }, point);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <headlight/autograd/ops.h>
+#include <headlight/inspect/detail/passes.h>
 #include <headlight/inspect/detail/sites.h>
 #include <headlight/inspect/detail/structure.h>
 
@@ -145,6 +146,11 @@ Hook observe_z(const ModelView& model, Index layer, Observer observer) {
 Hook edit_z(const ModelView& model, Index layer, Editor editor) {
   const Point z = z_of(model, layer);
   return edit_in_order(model, z, model.sites()[layer].heads, z_order(model, z), 2, std::move(editor));
+}
+
+Tensor run_to_z(const ModelView& model, const Batch& batch, Index layer) {
+  const Point z = z_of(model, layer);
+  return reordering(z, model.sites()[layer].heads, z_order(model, z), 2)(run_until(model, batch, z));
 }
 
 Hook edit_pattern(const ModelView& model, Index layer, Editor editor) {

@@ -23,7 +23,8 @@ Hook observe_weights(const ModelView& model, Index layer,
 
 Hook observe_z(const ModelView& model, Index layer, Observer observer);  // [batch, position, head, feature]
 Hook edit_z(const ModelView& model, Index layer, Editor editor);
-Hook edit_pattern(const ModelView& model, Index layer, Editor editor);  // gets the raw weights
+Tensor run_to_z(const ModelView& model, const Batch& batch, Index layer);  // as run_until()
+Hook edit_pattern(const ModelView& model, Index layer, Editor editor);     // gets the raw weights
 
 // i32, 1 at the chosen indices of `axis`; it broadcasts against `like`.
 Tensor axis_mask(const Tensor& like, int axis, const std::vector<Index>& chosen);

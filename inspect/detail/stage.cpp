@@ -15,11 +15,13 @@ class WholeStage : public Stage {
     return {.input = input, .output = function_(tokens, own), .taps = {own}};
   }
 
-  StageRun rerun(const StageTokens& tokens, const StageRun& /*base*/, std::span<const Tensor> inputs) const override {
+  StageRun rerun(const StageTokens& tokens, const StageRun& /*base*/,
+                 std::span<const Tensor> inputs) const override {
     return run(tokens, inputs.front());
   }
 
-  Tensor change(const StageTokens& /*tokens*/, const StageRun& now, const StageRun& base, Index /*source*/) const override {
+  Tensor change(const StageTokens& /*tokens*/, const StageRun& now, const StageRun& base,
+                Index /*source*/) const override {
     return now.output - base.output;
   }
 
@@ -36,7 +38,8 @@ Tensor Stage::background(const StageTokens& tokens, const StageRun& run) const {
   return tokens.packing.unpack(run.input);
 }
 
-void Stage::add_gradients(GradientSums& sums, const StageRun& /*run*/, std::span<const Tensor> of_taps) const {
+void Stage::add_gradients(GradientSums& sums, const StageRun& /*run*/,
+                          std::span<const Tensor> of_taps) const {
   sums.taps.resize(of_taps.size());
   for (std::size_t i = 0; i < of_taps.size(); ++i)
     sums.taps[i] = sums.taps[i].defined() ? sums.taps[i] + of_taps[i] : of_taps[i];

@@ -1,5 +1,6 @@
 // One step of a pass, as a function of the residual stream alone: an attention or a feed-forward layer. Its
-// sources add to the stream, and each source has one or three readers, which can be given streams of their own.
+// sources add to the stream, and each source has one or three readers, which can be given streams of their
+// own.
 #pragma once
 
 #include <headlight/inspect/detail/packing.h>
@@ -44,10 +45,12 @@ class Stage {
   virtual StageRun run(const StageTokens& tokens, const Tensor& input) const = 0;
 
   // As `base`, but for the readers whose input is defined. The result serves only change().
-  virtual StageRun rerun(const StageTokens& tokens, const StageRun& base, std::span<const Tensor> inputs) const = 0;
+  virtual StageRun rerun(const StageTokens& tokens, const StageRun& base,
+                         std::span<const Tensor> inputs) const = 0;
 
   // One source's output in `now`, less that in `base`.
-  virtual Tensor change(const StageTokens& tokens, const StageRun& now, const StageRun& base, Index source) const = 0;
+  virtual Tensor change(const StageTokens& tokens, const StageRun& now, const StageRun& base,
+                        Index source) const = 0;
 
   // Whether a token's output depends on other tokens, and what a run on later ones needs of this run.
   virtual bool mixes_positions() const { return true; }

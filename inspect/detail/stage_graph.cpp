@@ -29,7 +29,8 @@ PromptPair trial_pair(PairRows rows, Index vocab) {
 
 // One row's pass through the model itself.
 struct TrialPass {
-  TrialPass(const ModelView& model, const PairBatch& pairs, const Batch& batch, std::span<const StreamWriter> writers)
+  TrialPass(const ModelView& model, const PairBatch& pairs, const Batch& batch,
+            std::span<const StreamWriter> writers)
       : outputs(writers.size()), streams(1) {
     std::vector<Hook> hooks;
     const auto keep = [&](const Point& point, Tensor& kept) {
@@ -68,7 +69,8 @@ class StageFinder {
     const Tensor& last = clean_.streams.back();
     if (!nearly_equal(last, last)) throw InputError(why::no_circuit(why::not_finite));
     StageGraph graph{model_, std::vector<PlacedStage>(writers_.size()), is_causal(), reads_out_tokens()};
-    if (!graph.direct_readout && !logits_follow_stream()) throw InputError(why::no_circuit(why::logits_read_more));
+    if (!graph.direct_readout && !logits_follow_stream())
+      throw InputError(why::no_circuit(why::logits_read_more));
     // From the last, so that what a layer hands to later ones beside the stream is still the corrupted run's.
     for (Index index = std::ssize(writers_) - 1; index >= 0; --index) graph.stages[index] = choose(index);
     return graph;
@@ -79,18 +81,21 @@ class StageFinder {
     const PromptPair& pair = *trial_.rows.front();
     const Index alike = differing_positions(pair).begin;
     const auto start_of = [&](const TrialPass& pass) { return slice(pass.streams.back(), 0, 0, alike); };
-    return std::ranges::all_of(model_.sites(), [](const AttentionSite& site) { return site.causal || site.cross; }) &&
+    return std::ranges::all_of(model_.sites(),
+                               [](const AttentionSite& site) { return site.causal || site.cross; }) &&
            nearly_equal(start_of(clean_), start_of(corrupted_));
   }
 
   bool reads_out_tokens() const {
     return model_.structure().reads_out &&
-           nearly_equal(read_out_tokens(model_, slice(clean_.streams.back(), 0, -1, trial_.length())), clean_.logits);
+           nearly_equal(read_out_tokens(model_, slice(clean_.streams.back(), 0, -1, trial_.length())),
+                        clean_.logits);
   }
 
   bool logits_follow_stream() const {
-    const Hook given = model_.edit(model_.structure().block_outputs.back(),
-                                   [&](const Tensor& /*own*/) { return unsqueeze(clean_.streams.back(), 0); });
+    const Hook given = model_.edit(model_.structure().block_outputs.back(), [&](const Tensor& /*own*/) {
+      return unsqueeze(clean_.streams.back(), 0);
+    });
     return nearly_equal(question_logits(model_, trial_, trial_.corrupted), clean_.logits);
   }
 
@@ -103,7 +108,8 @@ class StageFinder {
   // "mlp3", and "mlp3@1" for a second one in that block.
   std::string name_of(Index index) const {
     const StreamWriter& writer = writers_[index];
-    const auto earlier = std::ranges::count(std::span(writers_).first(index), writer.component, &StreamWriter::component);
+    const auto earlier =
+        std::ranges::count(std::span(writers_).first(index), writer.component, &StreamWriter::component);
     return Point{fmt::format("{}{}", is_attention(index) ? "attn" : "mlp", writer.block), earlier}.name();
   }
 
@@ -121,7 +127,8 @@ class StageFinder {
 
   const Block* stock_block(Index index) const {
     const std::string_view owner = owner_of(writers_[index].point.hook);
-    return owner.empty() ? nullptr : dynamic_cast<Block*>(model_.module().find(owner.substr(0, owner.size() - 1)));
+    return owner.empty() ? nullptr
+                         : dynamic_cast<Block*>(model_.module().find(owner.substr(0, owner.size() - 1)));
   }
 
   std::optional<Index> site_of_writer(Index index, const Point& entry) const {
@@ -164,7 +171,8 @@ class StageFinder {
     Layer& mlp = *block.mlp;
     Norm& norm = *block.ln2;
     if (typeid(mlp) == typeid(FeedForward))
-      return whole_stage([&mlp, &norm](const StageTokens& /*tokens*/, const Tensor& x) { return mlp(norm(x)); }, false);
+      return whole_stage(
+          [&mlp, &norm](const StageTokens& /*tokens*/, const Tensor& x) { return mlp(norm(x)); }, false);
     const auto on_rows = [&mlp, &norm](const StageTokens& tokens, const Tensor& x) {
       return tokens.packing.pack(mlp(norm(tokens.packing.unpack(x, tokens.background))));
     };
@@ -172,10 +180,12 @@ class StageFinder {
   }
 
   bool has_wanted_nodes(const PlacedStage& candidate) const {
-    return like_.empty() || std::ranges::count(like_, candidate.nodes().front().inputs, &CircuitNode::inputs) > 0;
+    return like_.empty() ||
+           std::ranges::count(like_, candidate.nodes().front().inputs, &CircuitNode::inputs) > 0;
   }
 
-  // Given the clean stream alone it must give the clean output, as a sum of sources that do not hear each other.
+  // Given the clean stream alone it must give the clean output, as a sum of sources that do not hear each
+  // other.
   bool reproduces(const PlacedStage& candidate, Index index) const try {
     const Stage& stage = *candidate.stage;
     const StageTokens tokens{trial_.corrupted, whole_row_, {}};
@@ -188,7 +198,8 @@ class StageFinder {
     std::vector<Tensor> first_head(stage.readers());
     for (Index part = 0; part < stage.parts; ++part) first_head[part * stage.sources] = clean.input;
     Tensor total = base.output + stage.change(tokens, stage.rerun(tokens, base, first_head), base, 0);
-    for (Index head = 1; head < stage.sources; ++head) total = total + stage.change(tokens, clean, base, head);
+    for (Index head = 1; head < stage.sources; ++head)
+      total = total + stage.change(tokens, clean, base, head);
     return nearly_equal(total, wanted);
   } catch (const InputError&) {
     return false;  // the layer lacks a hook point or a shape that this kind of stage needs

@@ -28,8 +28,8 @@ struct StageGraph {
 
 std::string_view stream_obstacle(const ModelView& model);  // to finding the stages; empty if none is known
 
-// Each stage is the finest and fastest that reproduces the model on one of these rows, or if `like` has nodes,
-// that has those too. It is an InputError if a layer reads more than the stream.
+// Each stage is the finest and fastest that reproduces the model on one of these rows, or if `like` has
+// nodes, that has those too. It is an InputError if a layer reads more than the stream.
 StageGraph find_stages(const ModelView& model, PairRows rows, const std::vector<CircuitNode>& like = {});
 
 }  // namespace headlight::detail

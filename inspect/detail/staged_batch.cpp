@@ -25,7 +25,10 @@ void StagedPass::add(StageRun run) {
 }
 
 StagedBatch::StagedBatch(const StageGraph& graph, const PairBatch& batch)
-    : graph_(graph), batch_(batch), packing_(positions_to_run(graph, batch), batch.length()), backgrounds_(graph.stages.size() + 1) {
+    : graph_(graph),
+      batch_(batch),
+      packing_(positions_to_run(graph, batch), batch.length()),
+      backgrounds_(graph.stages.size() + 1) {
   std::vector<std::int32_t> asked;
   for (const PairBatch::Question& question : batch.questions)
     asked.push_back(static_cast<std::int32_t>(packing_.token_at(question.row, question.position)));
@@ -70,8 +73,9 @@ StagedPass StagedBatch::finish(StagedPass pass) const {
 Tensor StagedBatch::logits(const Tensor& stream) const {
   const ModelView& model = graph_.model;
   if (graph_.direct_readout) return read_out_tokens(model, embedding(stream, asked_));
-  const Hook given = model.edit(model.structure().block_outputs.back(),
-                                [&](const Tensor& /*own*/) { return packing_.unpack(stream, backgrounds_.back()); });
+  const Hook given = model.edit(model.structure().block_outputs.back(), [&](const Tensor& /*own*/) {
+    return packing_.unpack(stream, backgrounds_.back());
+  });
   return question_logits(model, batch_, batch_.corrupted);
 }
 

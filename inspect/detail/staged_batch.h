@@ -1,5 +1,5 @@
-// Passes through the stages on one batch of pairs. What the two prompts share is computed once, and every pass
-// then runs only the positions from their first difference on.
+// Passes through the stages on one batch of pairs. What the two prompts share is computed once, and every
+// pass then runs only the positions from their first difference on.
 #pragma once
 
 #include <headlight/inspect/detail/stage_graph.h>
@@ -25,7 +25,7 @@ class StagedBatch {
   const Tensor& corrupted_input() const { return corrupted_input_; }
 
   StagedPass run(const Tensor& input) const { return finish({{input}, {}}); }
-  StagedPass finish(StagedPass pass) const;  // with the stages that it lacks
+  StagedPass finish(StagedPass pass) const;   // with the stages that it lacks
   Tensor logits(const Tensor& stream) const;  // [question, vocab]
 
  private:

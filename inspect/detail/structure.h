@@ -14,7 +14,7 @@ using AttentionSite = ModelView::AttentionSite;
 struct StreamWriter {
   std::string component;  // "embed", "0.attn" or "0.mlp"
   Point point;
-  Point result;  // the same by head, if it is one site's output
+  Point result;      // the same by head, if it is one site's output
   Index block = -1;  // among block_inputs; -1 for an embedding
 };
 

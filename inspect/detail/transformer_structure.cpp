@@ -42,7 +42,8 @@ Structure named_structure(const Transformer& model) {
     if (const Point output = named("hook_resid_post"); !output.empty())
       structure.block_outputs.push_back(output);
     structure.writers.push_back({fmt::format("{}.attn", layer), named("hook_attn_out"), site.result, layer});
-    if (config.d_ff > 0) structure.writers.push_back({fmt::format("{}.mlp", layer), named("hook_mlp_out"), {}, layer});
+    if (config.d_ff > 0)
+      structure.writers.push_back({fmt::format("{}.mlp", layer), named("hook_mlp_out"), {}, layer});
   }
   return structure;
 }

@@ -46,8 +46,9 @@ std::string why::too_costly(const std::string& key) {
 }
 
 std::string why::reads_more(const std::string& layer) {
-  return layer + " is no function of the residual stream alone: it is random, or reads the tokens or another "
-                 "layer directly. Patching by head still works";
+  return layer +
+         " is no function of the residual stream alone: it is random, or reads the tokens or another "
+         "layer directly. Patching by head still works";
 }
 
 std::string why::no_circuit(std::string_view reason) {
@@ -55,8 +56,10 @@ std::string why::no_circuit(std::string_view reason) {
 }
 
 std::string single_input_note(Index layer) {
-  return fmt::format("The heads of layer {} have one input each, since hook_q, hook_k and hook_v do not hold all "
-                     "that each of them reads.", layer);
+  return fmt::format(
+      "The heads of layer {} have one input each, since hook_q, hook_k and hook_v do not hold all "
+      "that each of them reads.",
+      layer);
 }
 
 std::string whole_attention_note(const std::string& node) {

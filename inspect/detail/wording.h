@@ -1,5 +1,5 @@
-// The sentences that inspect/ makes, beside its errors: Analysis::skipped, Circuit::sentence, EdgeCircuit::notes
-// and the lines of RoleAnnouncer. All other wording is report/'s.
+// The sentences that inspect/ makes, beside its errors: Analysis::skipped, Circuit::sentence,
+// EdgeCircuit::notes and the lines of RoleAnnouncer. All other wording is report/'s.
 #pragma once
 
 #include <headlight/inspect/circuit.h>
@@ -34,17 +34,23 @@ constexpr Reason small_for_repeats = "the context or vocabulary is too small for
 constexpr Reason no_targets = "the input has no token to predict";
 constexpr Reason no_corrupted = "it needs a corrupted input of the same length";
 constexpr Reason no_gap = "the clean and the corrupted input have the same loss";
+constexpr Reason no_pair_gap = "the metric is the same on the clean and the corrupted prompts";
+constexpr Reason flat_metric =
+    "it takes the gradient on the clean run, where that of kl is 0; choose another metric";
 constexpr Reason no_paths = "no direct path leads into the heads in question";
 constexpr Reason one_row = "they need two rows, one to search on and one to hold out";
 constexpr Reason no_direct_paths =
     "direct paths need standard attention, in blocks that only add to the stream";
 constexpr Reason post_norm =
-    "post-norm blocks rescale the residual stream, so it is not a sum of sources. Patching by head still works";
+    "post-norm blocks rescale the residual stream, so it is not a sum of sources. Patching by head still "
+    "works";
 constexpr Reason no_writers =
-    "the residual stream is not seen to be a sum of sources. Each block needs the hook points hook_resid_pre and "
+    "the residual stream is not seen to be a sum of sources. Each block needs the hook points hook_resid_pre "
+    "and "
     "hook_resid_post, and all that it adds between them must pass hook_attn_out or hook_mlp_out";
 constexpr Reason not_finite = "its activations are not finite; take an earlier checkpoint";
-constexpr Reason no_finite_scores = "the metric's gradient is not finite; choose another metric, or exact patching";
+constexpr Reason no_finite_scores =
+    "the metric's gradient is not finite; choose another metric, or exact patching";
 constexpr Reason logits_read_more = "its logits depend on more than the last hook_resid_post";
 
 std::string reads_more(const std::string& layer);
@@ -64,7 +70,8 @@ std::string circuit_sentence(const Circuit& circuit, bool has_induction_heads);
 std::string single_input_note(Index layer);
 std::string whole_attention_note(const std::string& node);
 constexpr std::string_view unclear_gap_note =
-    "The gap between the clean and the corrupted prompts is within its own 95% interval, so faithfulness says "
+    "The gap between the clean and the corrupted prompts is within its own 95% interval, so faithfulness "
+    "says "
     "little; add pairs, or corrupt what the answer depends on.";
 constexpr std::string_view reversed_gap_note =
     "The model does better on the corrupted prompts than on the clean ones; two columns may be swapped.";

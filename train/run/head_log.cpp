@@ -246,7 +246,8 @@ Analysis HeadLog::write_report(const std::filesystem::path& file, ReportOptions 
                                                     {.roles = state_->options.roles,
                                                      .history = options.history.probes,
                                                      .rules = {state_->options.conditions}});
-  return detail::analyze_and_report(file, state_->model, state_->task, analysis, std::move(options));
+  return detail::analyze_and_report(file, state_->model, state_->task, analysis, std::move(options),
+                                    state_->folder.root);
 }
 
 }  // namespace headlight

@@ -25,8 +25,8 @@ Analysis write_model_report(const std::filesystem::path& file, const LoadedModel
                                                      .parsed = options.parsed,
                                                      .history = report.history.probes,
                                                      .rules = {options.conditions}});
-  return detail::analyze_and_report(file, {model.module(), model.config()}, task, analysis,
-                                    std::move(report));
+  return detail::analyze_and_report(file, {model.module(), model.config()}, task, analysis, std::move(report),
+                                    model.run_folder);
 }
 
 }  // namespace headlight

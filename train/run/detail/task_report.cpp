@@ -3,7 +3,9 @@
 #include <headlight/inspect/detail/budget.h>
 #include <headlight/models/detail/run_folder.h>
 #include <headlight/models/settings.h>
+#include <headlight/report/detail/curves.h>
 #include <headlight/report/detail/notable_rules.h>
+#include <headlight/train/run/detail/run_circuit.h>
 
 #include <fmt/format.h>
 
@@ -23,7 +25,7 @@ std::vector<Batch> affordable_questions(const ModelView& model, const Task& task
 
 Analysis analyze_and_report(const std::filesystem::path& file, const ModelView& model,
                             const std::optional<Task>& task, const AnalysisOptions& analysis,
-                            ReportOptions report) {
+                            ReportOptions report, const std::filesystem::path& run_folder) {
   if (task) {
     const TaskInfo& info = task->info();
     report.history.loss_levels = info.loss_levels;
@@ -37,6 +39,9 @@ Analysis analyze_and_report(const std::filesystem::path& file, const ModelView& 
   Analysis result = analyze(model, analysis);
   if (task && has_rules_for_questions(result) && report.questions.empty())
     report.questions = affordable_questions(model, *task);
+  if (task && !report.edge_circuit)
+    report.edge_circuit =
+        unasked_circuit(model, *task, run_folder, report.step.value_or(last_step(report.history)));
   write_report(file, model, result, report);
   return result;
 }
