@@ -7,28 +7,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <utility>
 
 namespace headlight {
 namespace {
 
-// What partners should have in common, from the most wanted to the least that will do.
-enum class Likeness { first_and_last_answer, last_answer, length };
-
 struct PairCandidate {
   Index index = 0;  // among the validation rows
   std::vector<Token> tokens;
   std::vector<std::int32_t> padding;
-  Range answers;
   Index length = 0;  // up to the last target, since some tasks pad without a mask
   const PairCandidate* partner = nullptr;
-
-  auto key(Likeness likeness) const {
-    return std::pair(padding, std::array{length, likeness <= Likeness::last_answer ? answers.end : 0,
-                                         likeness == Likeness::first_and_last_answer ? answers.begin : 0});
-  }
 };
 
 // The i-th of `count` indices that are spread evenly below `total`, with no product that could overflow.
@@ -38,12 +28,11 @@ Index evenly_spaced(Index i, Index count, Index total) {
 
 const Tensor& counted_targets(const Batch& row) { return row.answers.defined() ? row.answers : row.targets; }
 
-// From the first position that counts to the last; empty if none does.
-Range counted_range(const Tensor& targets) {
+// Up to the last position that counts; 0 if none does.
+Index counted_length(const Tensor& targets) {
   const auto values = targets.values<Token>();
-  const auto counts = [](Token target) { return target != ignored_target; };
-  const Index end = values.rend() - std::find_if(values.rbegin(), values.rend(), counts);
-  return {std::find_if(values.begin(), values.begin() + end, counts) - values.begin(), end};
+  return values.rend() -
+         std::find_if(values.rbegin(), values.rend(), [](Token target) { return target != ignored_target; });
 }
 
 // Several times the rows that are wanted, since some have no answer and some will find no partner.
@@ -58,36 +47,34 @@ std::vector<PairCandidate> pair_candidates(const Task& task, Index wanted) {
     const Index index = evenly_spaced(i, count, total);
     const Batch row = task.validation(1, index);
     work.advance();
-    const Range answers = counted_range(counted_targets(row));
-    if (answers.end == 0) continue;
+    if (counted_length(counted_targets(row)) == 0) continue;
     candidates.push_back({.index = index,
                           .tokens = row.tokens.to_vector<Token>(),
                           .padding = row.padding.defined() ? row.padding.to_vector<std::int32_t>()
                                                            : std::vector<std::int32_t>(),
-                          .answers = answers,
-                          .length = counted_range(row.targets).end});
+                          .length = counted_length(row.targets)});
   }
   return candidates;
 }
 
-// Each row that has no partner yet takes the next one round the circle whose tokens differ.
+// Each row takes the next one round the circle whose tokens differ.
 void pair_within(const std::vector<PairCandidate*>& circle) {
   const std::size_t size = circle.size();
   for (std::size_t i = 0, next = 0; i < size; ++i) {
     next = std::max(next, i + 1);
     while (next < i + size && circle[next % size]->tokens == circle[i]->tokens) ++next;
-    if (next < i + size && circle[i]->partner == nullptr) circle[i]->partner = circle[next % size];
+    if (next < i + size) circle[i]->partner = circle[next % size];
   }
 }
 
+// Partners share no more than their length. With the answers at the same places too, a head that finds those
+// would attend alike in both runs, and the edges into its queries and keys would go unseen.
 void find_partners(std::vector<PairCandidate>& candidates) {
+  std::map<std::pair<Index, std::vector<std::int32_t>>, std::vector<PairCandidate*>> groups;
   // Data is often sorted, and a neighbour would then have the same answer.
-  const std::vector<Index> order = detail::shuffled_rows(std::ssize(candidates));
-  for (const Likeness likeness : {Likeness::first_and_last_answer, Likeness::last_answer, Likeness::length}) {
-    std::map<decltype(PairCandidate().key(likeness)), std::vector<PairCandidate*>> groups;
-    for (const Index i : order) groups[candidates[i].key(likeness)].push_back(&candidates[i]);
-    for (const auto& group : groups) pair_within(group.second);
-  }
+  for (const Index i : detail::shuffled_rows(std::ssize(candidates)))
+    groups[{candidates[i].length, candidates[i].padding}].push_back(&candidates[i]);
+  for (const auto& group : groups) pair_within(group.second);
 }
 
 [[noreturn]] void refuse_unpaired(const Task& task, bool has_answers) {

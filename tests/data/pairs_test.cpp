@@ -270,7 +270,7 @@ TEST_CASE("validation pairs read few rows of a huge set") {
   CHECK(*read.rbegin() > INT64_MAX / 10 * 9);
 }
 
-TEST_CASE("a validation row's partner has its length, and if possible its first answer position") {
+TEST_CASE("a validation row's partner has its length, wherever its answers begin") {
   const auto partners = [](const std::function<void(Index, Sequence)>& finish, Index rows) {
     TokenList found(rows, -1);
     for (const PromptPair& pair : validation_pairs(numbered_task(rows, finish)).rows)
@@ -290,10 +290,11 @@ TEST_CASE("a validation row's partner has its length, and if possible its first 
   CHECK(partners([](Index index, Sequence row) { row.targets[index == 4 ? 3 : index % 2] = 1; }, 5) ==
         TokenList{2, 3, 0, 1, -1});
 
-  const TokenList preferred = partners(
-      [](Index index, Sequence row) { row.targets[3] = row.targets[index == 4 ? 2 : index % 2] = 1; }, 5);
-  CHECK(TokenList(preferred.begin(), preferred.end() - 1) == TokenList{2, 3, 0, 1});
-  CHECK(preferred[4] >= 0);
+  const TokenList mixed =
+      partners([](Index index, Sequence row) { row.targets[3] = row.targets[index % 2] = 1; }, 20);
+  Index unlike = 0;
+  for (Index row = 0; row < 20; ++row) unlike += mixed[row] % 2 != row % 2 ? 1 : 0;
+  CHECK(unlike > 4);
 }
 
 TEST_CASE("a validation row is never corrupted by its equal") {
