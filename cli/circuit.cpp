@@ -3,7 +3,6 @@
 #include <headlight/train/analysis_options.h>
 #include <headlight/train/circuits.h>
 #include <headlight/train/run.h>
-#include <headlight/train/signals.h>
 
 #include <fmt/format.h>
 
@@ -45,7 +44,6 @@ class FindCircuit : public Command {
     const PromptPairs pairs = pairs_.pairs(model, own().task, encoding_);
     const PairMetric metric = pairs_.metric(pairs);
 
-    const StopSignals signals;
     EdgeCircuit circuit = find_edge_circuit(view, pairs, metric, options_);
     if (over_training_) circuit.training = circuit_over_training(circuit, model, pairs, metric);
     const Analysis heads = json_ && !out_ ? Analysis() : analyze_heads(model, pairs);

@@ -42,7 +42,8 @@ const std::string lab_shape = " --d-model 16 --heads 2 --batch 5";
 TEST_CASE("a program's command has its name in usage and remedies, and its settings as flags") {
   const Lab lab;
   CHECK(contains(lab.output("--help"), "  lab train --out"));
-  for (const std::string& name : words("train inspect eval report generate export sweep describe bench")) {
+  for (const std::string& name :
+       words("train inspect circuit eval report generate export sweep describe bench")) {
     CAPTURE(name);
     const std::string help = lab.output(name + " --help");
     CHECK(contains(help, "  lab " + name + " "));
