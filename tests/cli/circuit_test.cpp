@@ -8,8 +8,8 @@ namespace {
 
 using nlohmann::json;
 
-struct TinyRun {
-  explicit TinyRun(const std::string& flags = "") {
+struct PairedRun {
+  explicit PairedRun(const std::string& flags = "") {
     succeed(Arguments{"train", "--out", run} + tiny +
             words("--steps 30 --checkpoint-every 10 --keep-checkpoints 0" + flags));
     std::ofstream(pairs) << "Clean;Corrupted;Answer;Wrong\n0 5 9 5;0 7 9 5;9;7\n0 3 4 8 3;0 6 4 8 3;4;8\n";
@@ -33,9 +33,9 @@ struct TinyRun {
 };
 
 TEST_CASE("circuit and inspect agree on a file of pairs") {
-  const TinyRun tiny_run;
-  const Arguments pairs = {"--pairs", tiny_run.pairs};
-  const json analysis = tiny_run.result("inspect", pairs + words("--patching --attribution --lens"));
+  const PairedRun paired;
+  const Arguments pairs = {"--pairs", paired.pairs};
+  const json analysis = paired.result("inspect", pairs + words("--patching --attribution --lens"));
   CHECK(analysis["pairs"]["metric"] == "logit-diff");
   CHECK(analysis["pairs"]["each"].size() == 2);
   CHECK(analysis["patching"]["clean_loss"].get<double>() ==
@@ -44,14 +44,14 @@ TEST_CASE("circuit and inspect agree on a file of pairs") {
   CHECK(analysis["lens"].back()["metric"].get<double>() ==
         doctest::Approx(analysis["pairs"]["clean"]).epsilon(1e-4));
 
-  const json circuit = tiny_run.result("circuit", pairs + words("--edges 1000 --method EAP_IG"));
+  const json circuit = paired.result("circuit", pairs + words("--edges 1000 --method EAP_IG"));
   CHECK(circuit["edges"].size() == circuit["graph_edges"]);
   CHECK(circuit["circuit"].get<double>() == doctest::Approx(analysis["pairs"]["clean"]).epsilon(1e-4));
   CHECK(circuit["empty"].get<double>() == doctest::Approx(analysis["pairs"]["corrupted"]).epsilon(1e-4));
   CHECK(circuit["held_out"] == false);
   CHECK_FALSE(circuit.contains("curve"));
 
-  const Outcome text = headlight(Arguments{"inspect", tiny_run.run, "--all", "--ablate", "0.0"} + pairs);
+  const Outcome text = headlight(Arguments{"inspect", paired.run, "--all", "--ablate", "0.0"} + pairs);
   for (const char* part :
        {"Pairs: logit-diff, on 2 pairs of pairs.csv", "ablated", "by pattern", "share of logit-diff"})
     CHECK_MESSAGE(contains(text.out, part), text.out);
@@ -59,9 +59,9 @@ TEST_CASE("circuit and inspect agree on a file of pairs") {
 
 TEST_CASE(
     "a run's circuit is tested on held-out validation rows, at each checkpoint, with any thread count") {
-  const TinyRun tiny_run;
-  const json circuit = tiny_run.result("circuit", words("--over-training --threads 1"));
-  CHECK(circuit == tiny_run.result("circuit", words("--over-training --threads 2")));
+  const PairedRun paired;
+  const json circuit = paired.result("circuit", words("--over-training --threads 1"));
+  CHECK(circuit == paired.result("circuit", words("--over-training --threads 2")));
   CHECK(circuit["metric"] == "loss");
   CHECK(circuit["held_out"] == true);
   CHECK(circuit["curve"].size() == 10);
@@ -69,40 +69,39 @@ TEST_CASE(
   CHECK(circuit["training"][1]["step"] == 10);
   CHECK(circuit["training"][3]["circuit"] == circuit["circuit"]);
 
-  const std::string earlier = tiny_run.run + "/checkpoints/step-000010.h5";
+  const std::string earlier = paired.run + "/checkpoints/step-000010.h5";
   const json then = json::parse(headlight({"circuit", earlier, "--json", "--over-training"}).out);
   CHECK(then["training"].size() == 2);
   CHECK(then["full"] == circuit["training"][1]["full"]);
 
   std::ofstream(earlier) << "damaged";
-  const Outcome outcome = headlight({"circuit", tiny_run.run, "--json", "--over-training"});
+  const Outcome outcome = headlight({"circuit", paired.run, "--json", "--over-training"});
   CHECK(contains(outcome.err, "step 10 is left out"));
   CHECK(json::parse(outcome.out)["training"].size() == 3);
 }
 
 TEST_CASE("flags that do not go with pairs or circuits are refused with a remedy") {
-  const TinyRun tiny_run;
-  CHECK(contains(tiny_run.refusal("circuit", words("--edges 5 --faithfulness 0.8")), "not both"));
-  CHECK(contains(tiny_run.refusal("circuit", words("--method acdc")), "eap-ig, eap and exact"));
-  CHECK(contains(tiny_run.refusal("circuit", words("--metric logit-diff")), "--metric loss"));
-  CHECK(contains(tiny_run.refusal("circuit", words("--bos")), "--pairs"));
-  CHECK(contains(tiny_run.refusal("circuit", {"--out", tiny_run.pairs}), "not an .html file"));
-  CHECK(contains(tiny_run.refusal("inspect", {"--pairs", tiny_run.pairs, "--tokens", "1,2"}), "leave out"));
+  const PairedRun paired;
+  CHECK(contains(paired.refusal("circuit", words("--edges 5 --faithfulness 0.8")), "not both"));
+  CHECK(contains(paired.refusal("circuit", words("--method acdc")), "eap-ig, eap and exact"));
+  CHECK(contains(paired.refusal("circuit", words("--metric logit-diff")), "--metric loss"));
+  CHECK(contains(paired.refusal("circuit", words("--bos")), "--pairs"));
+  CHECK(contains(paired.refusal("circuit", {"--out", paired.pairs}), "not an .html file"));
+  CHECK(contains(paired.refusal("inspect", {"--pairs", paired.pairs, "--tokens", "1,2"}), "leave out"));
 
-  std::ofstream(tiny_run.pairs, std::ios::app) << "0 1 2;0 1;3;4\n";
+  std::ofstream(paired.pairs, std::ios::app) << "0 1 2;0 1;3;4\n";
   for (const char* subcommand : {"inspect", "circuit"})
-    CHECK(contains(tiny_run.refusal(subcommand, {"--pairs", tiny_run.pairs}), "line 4"));
+    CHECK(contains(paired.refusal(subcommand, {"--pairs", paired.pairs}), "line 4"));
 
-  const std::string alone = tiny_run.scratch / "model.h5";
-  fs::copy_file(tiny_run.run + "/model.h5", alone);
+  const std::string alone = paired.scratch / "model.h5";
+  fs::copy_file(paired.run + "/model.h5", alone);
   CHECK(contains(headlight({"circuit", alone, "--over-training"}).err, "run's folder"));
 }
 
 TEST_CASE("a post-norm run has no circuit of edges, but is patched") {
-  const TinyRun tiny_run(" --layout post_norm");
-  CHECK(contains(tiny_run.refusal("circuit", {}), "post-norm"));
-  CHECK(tiny_run.result("inspect", {"--pairs", tiny_run.pairs, "--patching"})["patching"]["heads"].size() ==
-        4);
+  const PairedRun paired(" --layout post_norm");
+  CHECK(contains(paired.refusal("circuit", {}), "post-norm"));
+  CHECK(paired.result("inspect", {"--pairs", paired.pairs, "--patching"})["patching"]["heads"].size() == 4);
 }
 
 }  // namespace
