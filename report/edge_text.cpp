@@ -74,7 +74,9 @@ class CircuitText {
     if (circuit_.curve.empty()) return "";
     Table table({">share", ">largest", ">on a path", ">" + circuit_.metric, ">faithfulness", ">95% interval",
                  ">random", ""});
+    Index previous = 0;  // in a small graph, several shares come to no edge or to the same few
     for (const CircuitTest& test : circuit_.curve) {
+      if (std::exchange(previous, test.largest) == test.largest) continue;
       const auto& interval = test.interval;
       const auto& random = test.random;
       const double share = static_cast<double>(test.largest) / static_cast<double>(circuit_.graph_edges);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace headlight::detail {
 namespace {
@@ -40,12 +41,12 @@ std::size_t EdgeIndex::rank(const CircuitEdge& edge) const {
 }
 
 std::vector<std::size_t> EdgeIndex::followed() const {
-  constexpr std::size_t most_between_heads = 3;
   constexpr std::size_t most = 5;
   std::vector<std::size_t> ranks;
+  std::set<char> inputs;  // q, k and v
   for (const CircuitEdge& edge : circuit_->edges) {
     const bool joins_heads = circuit_->nodes[source(edge)].head && circuit_->nodes[destination(edge)].head;
-    if (joins_heads && ranks.size() < most_between_heads) ranks.push_back(rank(edge));
+    if (joins_heads && inputs.insert(edge.to.back()).second) ranks.push_back(rank(edge));
   }
   for (const CircuitEdge& edge : circuit_->edges) {
     if (ranks.size() < most && std::ranges::count(ranks, rank(edge)) == 0) ranks.push_back(rank(edge));

@@ -19,8 +19,9 @@ class EdgeIndex {
   std::size_t destination(const CircuitEdge& edge) const;
   std::size_t rank(const CircuitEdge& edge) const;  // in EdgeCircuit::ranked
 
-  // The ranks of the few edges of the circuit that are worth following through training: first the largest
-  // from head to head, which show a circuit forming, and then the largest of the rest.
+  // The ranks of the few edges of the circuit that are worth following through training: the largest from a
+  // head to a query, to a key and to a value, which show heads coming to work together, and then the largest
+  // others.
   std::vector<std::size_t> followed() const;
 
  private:

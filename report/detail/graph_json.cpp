@@ -57,7 +57,9 @@ json drawn_edges(const EdgeCircuit& circuit, const EdgeIndex& index, std::size_t
 // The curve and the circuit itself, from the smallest up.
 json tested_sizes(const EdgeCircuit& circuit) {
   std::map<Index, const CircuitTest*> by_size{{circuit.circuit.largest, &circuit.circuit}};
-  for (const CircuitTest& test : circuit.curve) by_size.emplace(test.largest, &test);
+  for (const CircuitTest& test : circuit.curve) {
+    if (test.largest > 0) by_size.emplace(test.largest, &test);
+  }
   json tests = json::array();
   for (const auto& [largest, test] : by_size) {
     tests.push_back({{"largest", largest},

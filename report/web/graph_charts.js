@@ -1,5 +1,4 @@
 // Faithfulness against the circuit's size, and the circuit over training.
-import { roundRange } from "./axes.js";
 import { lineChart } from "./chart.js";
 import { addFigure } from "./figure.js";
 import { destinationName, graph, graphView, watchGraph } from "./graph_model.js";
@@ -8,10 +7,11 @@ import { faint, groupStyle, ink } from "./palette.js";
 /**
  * From 0 to 1, and further if a value is.
  * @param {number[][]} rows Each is an x and its values.
+ * @returns {[number, number]}
  */
 function unitRangeOver(rows) {
   const values = rows.flatMap((row) => row.slice(1));
-  return roundRange(Math.min(0, ...values), Math.max(1, ...values));
+  return [Math.min(0, ...values), Math.max(1, ...values)];
 }
 
 /** @param {HTMLElement} parent */
@@ -69,7 +69,7 @@ export function addFormingCharts(parent) {
     const points = graph.steps.map(({ step, scores: all }) => [step, all[rank]]);
     return { name, legend: name, points, color: groupStyle(i).color, dash: dashes[i] };
   });
-  const chosen = "The circuit's largest edges from head to head, and then its largest others.";
+  const chosen = "The circuit's largest edge from a head to a query, a key and a value, then its largest others.";
   const about = { id: "edge-steps", title: "Edges over training", note: chosen };
   addGraphStepChart(parent, about, { series: scores, yName: "score" });
 }

@@ -67,8 +67,9 @@ function addNodePattern(parent) {
     const frame = frameAtGraphStep(sample);
     const { name, color } = nodeLook(graphView.node);
     const shown = { pattern: patternIn(sample, frame, headName()), tokens: sample.tokens, color };
-    const step = graph.steps.length > 0 ? frame.step : undefined;
-    return tokenMatrix(width, { ...shown, name: `Head ${shortened(name, 12)}`, step }).root;
+    const step = sample.frames.length > 1 ? frame.step : undefined;
+    const when = step === undefined && graph.steps.length > 0 ? ", as trained" : ""; // whatever the slider says
+    return tokenMatrix(width, { ...shown, name: `Head ${shortened(name, 12)}${when}`, step }).root;
   });
   const update = () => {
     holder.hidden = !sample.heads.includes(headName());

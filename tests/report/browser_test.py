@@ -93,7 +93,7 @@ class Toy(PageTest):
         self.assertIn("step (log scale)", self.texts("#loss text"))
 
     def test_every_figure_exports_as_svg_and_png(self):
-        self.assertEqual(len(self.figures()), 13)
+        self.assertEqual(len(self.figures()), 18)
         for figure in self.figures():
             with self.subTest(figure):
                 self.assertEqual(self.exported_texts(figure), self.texts(f"#{figure} text"))

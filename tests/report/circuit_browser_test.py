@@ -57,7 +57,7 @@ class ToyCircuit(GraphTest):
         return cls.find_circuit(cls.folder / "toy", "--over-training")
 
     def key_edge(self):
-        return next(edge for edge in self.circuit["edges"] if edge["from"] != "input" and edge["to"].endswith(".k"))
+        return next(edge for edge in self.circuit["edges"] if edge["from"][0] == "0" and edge["to"].endswith(".k"))
 
     def test_it_opens_with_the_finding_and_the_circuit(self):
         self.assertIn(f"{len(self.circuit['edges'])} of the {self.circuit['graph_edges']} edges", self.one("h1").text)
@@ -65,7 +65,7 @@ class ToyCircuit(GraphTest):
         self.assertEqual(len(self.all("#edge-table tbody tr")), len(self.circuit["edges"]))
 
     def test_every_tested_size_is_pruned_as_the_command_prunes_it(self):
-        for point in self.circuit["curve"]:
+        for point in (point for point in self.circuit["curve"] if point["largest"] > 0):
             with self.subTest(point["largest"]):
                 sizes = [int(text.split(",")[0]) for text in self.texts("#tested-sizes button")]
                 self.all("#tested-sizes button")[sizes.index(point["largest"])].click()
@@ -89,13 +89,16 @@ class ToyCircuit(GraphTest):
         self.assertIn("{from} → {to}".format(**self.key_edge()), self.texts("#edge-steps text"))
 
     def test_a_click_on_a_head_shows_its_label_rule_pattern_and_edges(self):
-        name = self.key_edge()["from"]
-        self.node(self.key_edge()["to"][:-2]).click()
+        edge = self.key_edge()
+        name = edge["from"]
+        head = json.loads(self.headlight("inspect", self.folder / "toy", "--json"))["heads"][int(name[2:])]
+        self.node(edge["to"][:-2]).click()
         self.assertIn("induction", self.one("#node-facts h3").text)
         other = self.one("#node-pattern .pattern").get_attribute("innerHTML")
         self.node(name).click()
-        self.assertEqual(self.one("#node-facts h3").text, f"Head {name}: shift")
-        self.assertRegex(self.one("#node-rule").text, "previous.*verdict: ")
+        self.assertEqual(self.one("#node-facts h3").text, f"Head {name}: {head['label']}")
+        self.assertIn(head["rule"]["text"], self.one("#node-rule").text)
+        self.assertEqual(self.one("#node-rule strong").text, head["rule"]["verdict"])
         self.assertNotEqual(self.one("#node-pattern .pattern").get_attribute("innerHTML"), other)
         self.assertIn("BOS", self.texts("#node-pattern .tokens text"))
         self.assertEqual(len(self.all("#node-edges tbody tr")), len(self.edges_at(name)))

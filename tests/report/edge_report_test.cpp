@@ -121,6 +121,13 @@ TEST_CASE("a circuit's text keeps to the number of rows, and to the last step") 
   CHECK_FALSE(says(text, "50 0.50"));
 }
 
+TEST_CASE("a curve's empty sizes are left out of the text and the page") {
+  EdgeCircuit circuit = circuit_with_history();
+  circuit.curve.insert(circuit.curve.begin(), 2, CircuitTest{});
+  CHECK(words_of(circuit) == words_of(circuit_with_history()));
+  CHECK(circuit_page_of(circuit).data()["graph"]["tests"].size() == 3);
+}
+
 TEST_CASE("a faithfulness that was asked for and missed is named") {
   EdgeCircuit circuit = made_up_circuit();
   CHECK_FALSE(says(words_of(circuit), "falls short"));
