@@ -128,6 +128,11 @@ PoolUsage pool_usage() {
   return pool().usage;
 }
 
+void release_free_blocks() {
+  const std::lock_guard lock(pool().mutex);
+  pool().release_free_blocks();
+}
+
 void reset_pool_peak() {
   const std::lock_guard lock(pool().mutex);
   pool().usage.peak_bytes = pool().usage.live_bytes;

@@ -18,6 +18,9 @@ struct PoolUsage {
 PoolUsage pool_usage();
 void reset_pool_peak();
 
+// Hands the freed blocks back, for work that is about to need other sizes.
+void release_free_blocks();
+
 template <class T>
 struct PoolAllocator {
   using value_type = T;

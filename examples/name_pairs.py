@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Prints prompt pairs for indirect object identification, as JSON Lines: name_pairs.py 200 > names.jsonl
 
-The corrupted prompt has a third name where the giver comes again, so neither of the first two is the better answer.
+In the corrupted prompt the other person gives, which makes the wrong answer the right one.
 """
 
 import json
@@ -21,12 +21,12 @@ TEMPLATES = [
 
 
 def pair(draw: random.Random) -> dict[str, str]:
-    receiver, giver, stranger = draw.sample(NAMES.split(), 3)
+    receiver, giver = draw.sample(NAMES.split(), 2)
     first, second = draw.sample([receiver, giver], 2)
     template, place, thing = draw.choice(TEMPLATES), draw.choice(PLACES.split()), draw.choice(THINGS.split())
     return {
         "clean": template.format(first, second, place, giver, thing),
-        "corrupted": template.format(first, second, place, stranger, thing),
+        "corrupted": template.format(first, second, place, receiver, thing),
         "answer": " " + receiver,
         "wrong": " " + giver,
     }

@@ -8,7 +8,8 @@ namespace headlight::detail {
 
 class Packing {
  public:
-  Packing(std::vector<Range> positions, Index length);
+  // With `chained`, a row is the same as the row above it before its range begins.
+  Packing(std::vector<Range> positions, Index length, bool chained = false);
 
   Index count() const { return starts_.back(); }
   Range tokens_of(Index row) const { return {starts_[row], starts_[row + 1]}; }
@@ -23,6 +24,7 @@ class Packing {
  private:
   std::vector<Range> positions_;
   Index length_;
+  bool chained_;
   std::vector<Index> starts_;
   Tensor places_;  // i32 [token], in the flattened [row * position]
 };

@@ -52,8 +52,9 @@ std::vector<const PromptPair*> rows_of(const ModelView& model, const PromptPairs
   std::vector<const PromptPair*> rows;
   rows.reserve(pairs.rows.size());
   for (const PromptPair& pair : pairs.rows) rows.push_back(&pair);
-  std::stable_sort(rows.begin(), rows.end(),
-                   [](auto* a, auto* b) { return a->clean.size() < b->clean.size(); });
+  std::stable_sort(rows.begin(), rows.end(), [](const PromptPair* a, const PromptPair* b) {
+    return a->clean.size() != b->clean.size() ? a->clean.size() < b->clean.size() : a->clean < b->clean;
+  });
   return rows;
 }
 
@@ -95,6 +96,7 @@ std::vector<PairRows> pair_batches(const ModelView& model, PairRows rows, bool s
 }
 
 PairBatch::PairBatch(PairRows rows) : rows(rows) {
+  release_free_blocks();  // each batch has sizes of its own, whose blocks would pile up
   Index length = 0;
   for (const PromptPair* pair : rows) length = std::max<Index>(length, std::ssize(pair->clean));
   std::vector<Token> targets(rows.size() * length, ignored_target);

@@ -9,7 +9,8 @@ namespace headlight::detail {
 
 using PairRows = std::span<const PromptPair* const>;
 
-// Checks the pairs, and lists them from short to long, so that a batch needs little padding.
+// Checks the pairs, and lists them by length and then by their tokens, so that a batch needs little padding
+// and its rows begin alike.
 std::vector<const PromptPair*> rows_of(const ModelView& model, const PromptPairs& pairs);
 
 std::vector<Index> asked_positions(const PromptPair& pair);

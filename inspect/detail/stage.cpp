@@ -1,3 +1,4 @@
+#include <headlight/autograd/indexing.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/tape.h>
 #include <headlight/inspect/detail/stage.h>
@@ -12,7 +13,7 @@ class WholeStage : public Stage {
 
   StageRun run(const StageTokens& tokens, const Tensor& input) const override {
     const Tensor own = Tape::recording() ? clone(input) : input;  // the stream's gradient has other readers'
-    return {.input = input, .output = function_(tokens, own), .taps = {own}};
+    return {.input = input, .output = output(tokens, own), .taps = {own}};
   }
 
   StageRun rerun(const StageTokens& tokens, const StageRun& /*base*/,
@@ -28,6 +29,12 @@ class WholeStage : public Stage {
   bool mixes_positions() const override { return mixes_positions_; }
 
  private:
+  Tensor output(const StageTokens& tokens, const Tensor& input) const {
+    if (mixes_positions_ || !tokens.read.defined()) return function_(tokens, input);
+    return index_add(zeros(input.shape(), input.dtype()), 0, tokens.read,
+                     function_(tokens, embedding(input, tokens.read)));
+  }
+
   std::function<Tensor(const StageTokens&, const Tensor&)> function_;
   bool mixes_positions_;
 };

@@ -15,6 +15,7 @@ struct StageTokens {
   const Batch& batch;  // for its padding and extras. A stage's output does not depend on its tokens
   const Packing& packing;
   Tensor background;  // from Stage::background() on the tokens before these; undefined if there are none
+  Tensor read{};      // i32: if it is defined, only these tokens' outputs matter
 };
 
 struct StageRun {

@@ -13,6 +13,20 @@ std::vector<Range> positions_to_run(const StageGraph& graph, const PairBatch& ba
   return positions;
 }
 
+// Of each row, the prefix that its two prompts share, less what the row above has too.
+Packing prefixes(const StageGraph& graph, const PairBatch& batch) {
+  std::vector<Range> positions = positions_to_run(graph, batch);
+  for (Range& range : positions) range = {0, range.begin};
+  for (std::size_t row = 1; row < positions.size(); ++row) {
+    const PromptPair& above = *batch.rows[row - 1];
+    const PromptPair& pair = *batch.rows[row];
+    if (!pair.extras.empty() || pair.padding != above.padding) continue;
+    const Index alike = std::ranges::mismatch(pair.clean, above.clean).in1 - pair.clean.begin();
+    positions[row].begin = std::min({alike, positions[row].end, positions[row - 1].end});
+  }
+  return {positions, batch.length(), true};
+}
+
 }  // namespace
 
 StagedPass StagedPass::before(Index stage) const {
@@ -28,7 +42,11 @@ StagedBatch::StagedBatch(const StageGraph& graph, const PairBatch& batch)
     : graph_(graph),
       batch_(batch),
       packing_(positions_to_run(graph, batch), batch.length()),
-      backgrounds_(graph.stages.size() + 1) {
+      backgrounds_(graph.stages.size() + 1),
+      mixing_stages_(std::ssize(graph.stages)) {
+  while (graph.direct_readout && mixing_stages_ > 0 &&
+         !graph.stages[mixing_stages_ - 1].stage->mixes_positions())
+    --mixing_stages_;
   std::vector<std::int32_t> asked;
   for (const PairBatch::Question& question : batch.questions)
     asked.push_back(static_cast<std::int32_t>(packing_.token_at(question.row, question.position)));
@@ -42,17 +60,13 @@ StagedBatch::StagedBatch(const StageGraph& graph, const PairBatch& batch)
 }
 
 void StagedBatch::run_prefix(const Tensor& embedded) {
-  std::vector<Range> positions = positions_to_run(graph_, batch_);
-  for (Range& range : positions) range = {0, range.begin};
-  const Packing prefix(positions, batch_.length());
+  const Packing prefix = prefixes(graph_, batch_);
   if (prefix.count() == 0) return;
 
-  Index needed = std::ssize(graph_.stages);
-  while (graph_.direct_readout && needed > 0 && !graph_.stages[needed - 1].stage->mixes_positions()) --needed;
   const StageTokens tokens{batch_.corrupted, prefix, {}};
   std::vector<Tensor> streams = {prefix.pack(embedded)};
-  Work work("running the shared tokens", needed);
-  for (Index index = 0; index < needed; ++index) {
+  Work work("running the shared tokens", mixing_stages_);
+  for (Index index = 0; index < mixing_stages_; ++index) {
     const PlacedStage& placed = graph_.stages[index];
     const StageRun run = placed.stage->run(tokens, streams[placed.sees]);
     if (placed.stage->mixes_positions()) backgrounds_[index] = placed.stage->background(tokens, run);
@@ -60,6 +74,11 @@ void StagedBatch::run_prefix(const Tensor& embedded) {
     work.advance();
   }
   if (!graph_.direct_readout) backgrounds_.back() = prefix.unpack(streams.back());
+}
+
+StageTokens StagedBatch::tokens(Index stage) const {
+  const bool few_are_read = stage >= mixing_stages_ && asked_.count() < packing_.count();
+  return {batch_.corrupted, packing_, backgrounds_[stage], few_are_read ? asked_ : Tensor()};
 }
 
 StagedPass StagedBatch::finish(StagedPass pass) const {

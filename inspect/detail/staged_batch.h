@@ -19,7 +19,7 @@ class StagedBatch {
   StagedBatch(const StageGraph& graph, const PairBatch& batch);
 
   const Packing& packing() const { return packing_; }
-  StageTokens tokens(Index stage) const { return {batch_.corrupted, packing_, backgrounds_[stage]}; }
+  StageTokens tokens(Index stage) const;
 
   const Tensor& clean_input() const { return clean_input_; }
   const Tensor& corrupted_input() const { return corrupted_input_; }
@@ -35,6 +35,7 @@ class StagedBatch {
   const PairBatch& batch_;
   Packing packing_;
   std::vector<Tensor> backgrounds_;  // for each stage, and for the readout
+  Index mixing_stages_;              // after so many, no position hears from another
   Tensor asked_;                     // i32 [question], among the packed tokens
   Tensor clean_input_;
   Tensor corrupted_input_;
