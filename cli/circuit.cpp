@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include <cstdio>
+
 #include "analysis_flags.h"
 #include "page_file.h"
 #include "pair_flags.h"
@@ -51,6 +53,7 @@ class FindCircuit : public Command {
     display.rows = rows_;
     fmt::print("{}", json_ ? to_json(circuit) + "\n" : to_text(circuit, heads.heads, display));
     if (!out_) return;
+    std::fflush(stdout);
     write_circuit_page(*out_, view, circuit, heads,
                        {.title = model_,
                         .tokenizer = model.tokenizer ? &*model.tokenizer : nullptr,

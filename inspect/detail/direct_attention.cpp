@@ -61,7 +61,7 @@ class DirectAttention : public Stage {
     const auto of_head = [&](const Tensor& z) {
       return slice(z, 1, head * layer_.d_value, (head + 1) * layer_.d_value);
     };
-    return matmul(of_head(now.z) - of_head(base.z), layer_.w_o(head));
+    return linear(of_head(now.z) - of_head(base.z), of_head(layer_.out.weight));
   }
 
   Tensor background(const StageTokens& tokens, const StageRun& run) const override {

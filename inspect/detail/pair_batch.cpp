@@ -14,7 +14,7 @@
 namespace headlight::detail {
 namespace {
 
-constexpr double most_batch_bytes = 640e6;
+constexpr double most_batch_bytes = 900e6;
 constexpr Index most_batch_tokens = 1024;  // more would only push a small model's activations out of cache
 
 Tensor padded_rows(PairRows rows, Index length, std::vector<Token> PromptPair::*part) {

@@ -1,6 +1,7 @@
 #include <headlight/train/circuits.h>
 
 #include <headlight/autograd/host.h>
+#include <headlight/inspect/detail/task_probe.h>
 #include <headlight/models/detail/run_folder.h>
 #include <headlight/train/analysis_options.h>
 #include <headlight/train/run/detail/run_circuit.h>
@@ -10,6 +11,28 @@
 #include <algorithm>
 
 namespace headlight {
+namespace {
+
+PromptPairs spread_sample(const PromptPairs& pairs) {
+  constexpr std::size_t most_rows = 32;
+  PromptPairs few{.name = pairs.name};
+  const std::size_t count = std::min(most_rows, pairs.rows.size());
+  for (std::size_t i = 0; i < count; ++i) few.rows.push_back(pairs.rows[i * pairs.rows.size() / count]);
+  return few;
+}
+
+// The prompts took the place of validation data.
+void name_the_sample(Analysis& analysis, const std::string& name) {
+  analysis.measured_on = name;
+  if (analysis.rules && analysis.rules->rows == detail::validation_name) analysis.rules->rows = name;
+  for (HeadScores& head : analysis.heads) {
+    for (HeadScores& other : head.other_inputs) {
+      for (Score& score : other.scores) score.probe = name;
+    }
+  }
+}
+
+}  // namespace
 
 PromptPairs read_pairs(const std::filesystem::path& file, const LoadedModel& model, bool bos,
                        const std::string& encoding) {
@@ -45,14 +68,11 @@ Analysis analyze_circuit_heads(const LoadedModel& model, const std::optional<Tas
                                const PromptPairs& pairs, AnalysisOptions chosen) {
   const ModelView view(model.module(), model.config());
   if (!chosen.parts) chosen.parts = AnalysisParts{};
-  if (!task) {
-    constexpr std::size_t most_rows = 32;
-    PromptPairs few{.name = pairs.name};
-    const std::size_t count = std::min(most_rows, pairs.rows.size());
-    for (std::size_t i = 0; i < count; ++i) few.rows.push_back(pairs.rows[i * pairs.rows.size() / count]);
-    chosen.validation = clean_prompts(view, few).batches;
-  }
-  return analyze(view, analysis_options(model, task, std::move(chosen)));
+  const bool uses_prompts = !task && (chosen.parts->rules || chosen.parts_if_cheap.rules);
+  if (uses_prompts) chosen.validation = clean_prompts(view, spread_sample(pairs)).batches;
+  Analysis analysis = analyze(view, analysis_options(model, task, std::move(chosen)));
+  if (uses_prompts) name_the_sample(analysis, pairs.name);
+  return analysis;
 }
 
 }  // namespace headlight
