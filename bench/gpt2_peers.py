@@ -1,6 +1,6 @@
-"""Times GPT-2 in Headlight beside TransformerLens (finding heads) and transformers (generating).
+"""Times GPT-2 in Headlight beside TransformerLens (heads), transformers (generating) and PyTorch (a circuit).
 
-    PYTHON bench/gpt2_peers.py build/headlight [inspect | scores | generate] [--repeats N]
+    PYTHON bench/gpt2_peers.py build/headlight [inspect | scores | generate | circuit] [--repeats N]
 
 PYTHON needs the packages of checks/requirements.txt, and openai-community/gpt2 in its cache. Each figure is
 the best of the repeats. The two sides take turns, each as a whole process on all cores.
@@ -9,6 +9,7 @@ the best of the repeats. The two sides take turns, each as a whole process on al
 import argparse
 import json
 import os
+import random
 import re
 import subprocess
 import sys
@@ -81,8 +82,39 @@ def generate(binary: str, repeats: int) -> None:
     print("  The texts are the same." if len(texts) == 1 else "  The texts DIFFER.")
 
 
+def greater_than_pair(draw: random.Random) -> dict[str, object]:
+    """The task of Hanna et al. (2023): the second year must be later than the first."""
+    noun = draw.choice("war reign voyage marriage project siege journey contract dispute plan".split())
+    century, year = draw.choice([13, 14, 16, 17]), draw.randrange(32, 49)  # each such year is two tokens
+    prompt = f"The {noun} lasted from the year {century}{{:02d}} to the year {century}"
+    years = [f"{each:02d}" for each in range(100)]
+    return {
+        "clean": prompt.format(year),
+        "corrupted": prompt.format(1),
+        "answer": years[year + 1 :],
+        "wrong": years[: year + 1],
+    }
+
+
+def circuit(binary: str, repeats: int) -> None:
+    print("Scoring every edge on 100 pairs, and testing the 200 largest:")
+    draw = random.Random(0)
+    with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as pairs:
+        pairs.writelines(json.dumps(greater_than_pair(draw)) + "\n" for _ in range(100))
+        pairs.flush()
+        ours = [binary, "circuit", MODEL, "--pairs", pairs.name, *"--bos --metric prob-diff --edges 200 --json".split()]
+        peer = [sys.executable, str(Path(__file__).with_name("torch_edges.py")), MODEL, pairs.name]
+        runs = compare({"Headlight": ours, "PyTorch": peer}, repeats)
+    found, expected = ([json.loads(run.stdout) for run in results] for results in runs.values())
+    print(f"  PyTorch's work alone takes {min(each['seconds'] for each in expected):.1f} s.")
+    scores = {(edge["from"], edge["to"]): edge["score"] for edge in found[0]["edges"]}
+    error = max(abs(scores.get((edge["from"], edge["to"]), 0) - edge["score"]) for edge in expected[0]["edges"])
+    print(f"  The circuits give {found[0]['circuit']:.4f} and {expected[0]['circuit']:.4f}.")
+    print(f"  The 20 largest scores differ by {error:.1e} at most.")
+
+
 def main() -> None:
-    jobs: dict[str, Callable[[str, int], None]] = {"inspect": inspect, "scores": scores, "generate": generate}
+    jobs: dict[str, Callable[[str, int], None]] = {job.__name__: job for job in (inspect, scores, generate, circuit)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("binary")
     parser.add_argument("job", nargs="?", choices=jobs)
