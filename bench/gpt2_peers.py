@@ -84,7 +84,7 @@ def generate(binary: str, repeats: int) -> None:
 
 def greater_than_pair(draw: random.Random) -> dict[str, object]:
     """The task of Hanna et al. (2023): the second year must be later than the first."""
-    noun = draw.choice("war reign voyage marriage project siege journey contract dispute plan".split())
+    noun = draw.choice(["war", "reign", "voyage", "marriage", "project", "siege", "journey", "contract", "dispute"])
     century, year = draw.choice([13, 14, 16, 17]), draw.randrange(32, 49)  # each such year is two tokens
     prompt = f"The {noun} lasted from the year {century}{{:02d}} to the year {century}"
     years = [f"{each:02d}" for each in range(100)]
@@ -102,7 +102,8 @@ def circuit(binary: str, repeats: int) -> None:
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as pairs:
         pairs.writelines(json.dumps(greater_than_pair(draw)) + "\n" for _ in range(100))
         pairs.flush()
-        ours = [binary, "circuit", MODEL, "--pairs", pairs.name, *"--bos --metric prob-diff --edges 200 --json".split()]
+        flags = ["--bos", "--metric", "prob-diff", "--edges", "200", "--json"]
+        ours = [binary, "circuit", MODEL, "--pairs", pairs.name, *flags]
         peer = [sys.executable, str(Path(__file__).with_name("torch_edges.py")), MODEL, pairs.name]
         runs = compare({"Headlight": ours, "PyTorch": peer}, repeats)
     found, expected = ([json.loads(run.stdout) for run in results] for results in runs.values())

@@ -92,7 +92,8 @@ def test_the_toy_grows_an_edge_from_a_shift_head_into_an_induction_key(seed, tmp
     assert edges
     scores, steps = edges[0]["scores"], circuit["training"]
     print(edges[0]["from"], edges[0]["to"], scores, [step["accuracy"] for step in steps])
-    assert steps[0]["accuracy"] < 0.1 < 0.9 < steps[-1]["accuracy"]
+    assert steps[0]["accuracy"] < 0.1
+    assert steps[-1]["accuracy"] > 0.9
     assert all(
         abs(score) < 0.1 * scores[-1] for score, step in zip(scores, steps, strict=True) if step["accuracy"] < 0.2
     )
