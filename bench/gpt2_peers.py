@@ -85,7 +85,7 @@ def generate(binary: str, repeats: int) -> None:
 def greater_than_pair(draw: random.Random) -> dict[str, object]:
     """The task of Hanna et al. (2023): the second year must be later than the first."""
     noun = draw.choice(["war", "reign", "voyage", "marriage", "project", "siege", "journey", "contract", "dispute"])
-    century, year = draw.choice([13, 14, 16, 17]), draw.randrange(32, 49)  # each such year is two tokens
+    century, year = draw.choice([16, 17]), draw.randrange(2, 99)  # each such year is two tokens
     prompt = f"The {noun} lasted from the year {century}{{:02d}} to the year {century}"
     years = [f"{each:02d}" for each in range(100)]
     return {
