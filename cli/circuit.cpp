@@ -15,6 +15,18 @@
 namespace headlight::cli {
 namespace {
 
+std::vector<NamedText> first_pair(const PromptPairs& pairs) {
+  const PromptPair& pair = pairs.rows.front();
+  if (pair.answer.empty()) return {};  // a validation row
+  const auto text_of = [&](const std::vector<Token>& prompt) {
+    return pairs.tokenizer ? pairs.tokenizer->decode(prompt) : pairs.shown(prompt);
+  };
+  return {{"first clean prompt", text_of(pair.clean)},
+          {"corrupted", text_of(pair.corrupted)},
+          {"answer", pairs.shown(pair.answer)},
+          {"wrong", pair.wrong.empty() ? "" : pairs.shown(pair.wrong)}};
+}
+
 class FindCircuit : public Command {
   void declare(Flags& flags) override {
     flags.model(model_);
@@ -29,16 +41,16 @@ class FindCircuit : public Command {
     flags.add("--out FILE.html", out_, "Write a page with the graph");
     flags.add("--rows N", rows_, "Shorten longer tables to N rows; 0 keeps every row (default: 24)");
     flags.toggle("--json", json_, "Print JSON");
-    flags.add("--ig-steps N", options_.steps,
-              "The runs that eap-ig averages its gradients over (default: 5)");
+    flags.add("--ig-steps N", ig_steps_, "The runs that eap-ig averages its gradients over (default: 5)");
     flags.add("--random-circuits N", options_.random_circuits, "How many to test as a baseline (default: 3)");
     flags.add("--seed N", options_.seed, "For those, and for the held-out pairs (default: 0)");
     flags.threads();
   }
 
   void run() override {
-    check_flags();
     options_.method = parse_edge_method(canonical_name(method_));
+    check_flags();
+    options_.steps = ig_steps_.value_or(options_.steps);
     options_.faithfulness = faithfulness_.value_or(options_.faithfulness);
     const LoadedModel model = load_model(model_);
     if (over_training_) require_earlier_checkpoints(model);
@@ -58,7 +70,8 @@ class FindCircuit : public Command {
                        {.title = model_,
                         .tokenizer = model.tokenizer ? &*model.tokenizer : nullptr,
                         .probes = {.bos = model.bos},
-                        .tokens = pairs.rows.front().clean});
+                        .tokens = pairs.rows.front().clean,
+                        .settings = first_pair(pairs)});
     fmt::print(stderr, "wrote {}\n", printable(out_->string()));
   }
 
@@ -67,7 +80,13 @@ class FindCircuit : public Command {
     if (options_.edges && faithfulness_) throw InputError("give --edges or --faithfulness, not both");
     if (!encoding_.empty() && !pairs_.file) throw InputError("--encoding needs --pairs");
     if (rows_ < 0) throw InputError("--rows cannot be negative");
-    if (out_) check_page_file(*out_);
+    if (ig_steps_ && options_.method != EdgeMethod::eap_ig)
+      throw InputError("--ig-steps needs --method eap-ig");
+    if (!out_) return;
+    check_page_file(*out_);
+    if (out_->has_extension() && !canonical_name(out_->extension().string()).starts_with(".htm"))
+      throw InputError(
+          "--out writes a page, whose buttons save SVG, PNG and Graphviz text; name an .html file");
   }
 
   Analysis analyze_heads(const LoadedModel& model, const PromptPairs& pairs) const {
@@ -81,6 +100,7 @@ class FindCircuit : public Command {
   std::string encoding_;
   std::string method_ = to_string(EdgeOptions().method);
   std::optional<double> faithfulness_;
+  std::optional<Index> ig_steps_;
   bool over_training_ = false;
   std::optional<std::filesystem::path> out_;
   Index rows_ = DisplayOptions().rows;

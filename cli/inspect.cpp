@@ -1,4 +1,5 @@
 #include <headlight/autograd/host.h>
+#include <headlight/autograd/indexing.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/data/text.h>
 #include <headlight/data/typed_text.h>
@@ -299,6 +300,7 @@ class Inspect : public Command {
   }
 
   Probe shown_input(const ModelView& model, const Analysis& analysis) const {
+    if (options_.pairs) return {"", {clean_batch(model, *options_.pairs)}};
     if (shows_sentence(analysis))
       return sequence_probe(model.config(), sentence_to_show(options_.parsed, model.config().context));
     if (options_.input.batches.empty() && model.parts().example.tokens.defined())
@@ -318,13 +320,17 @@ class Inspect : public Command {
     const Head head = *options_.focus;
     const ModelView::AttentionSite site = view.sites()[head.layer];
     const Batch shown = shown_input(view, analysis).batches.front();
-    const auto tokens = select(shown.tokens, 0, 0).to_vector<Token>();
+    const Tensor present = shown.padding.defined() ? select(nonzero(select(shown.padding, 0, 0)), 1, 0)
+                                                   : arange(shown.tokens.size(1));
+    const auto tokens = index_select(select(shown.tokens, 0, 0), 0, present).to_vector<Token>();
     std::string text;
     for (const HeadScores& scores : analysis.heads) {
       if (scores.head == head) text += head_details(scores, display) + "\n";
     }
     for (const HeadPattern& pattern : attention_patterns(view, shown, {head})) {
-      if (!site.cross) text += heat_map(pattern.pattern, tokens, display) + "\n";
+      if (site.cross) continue;
+      text += heat_map(index_select(index_select(pattern.pattern, 0, present), 1, present), tokens, display) +
+              "\n";
     }
     const ModelView::Parts& parts = view.parts();
     if (site.attention != nullptr && !site.cross && parts.embedding.defined() &&

@@ -199,7 +199,10 @@ class PairReader {
 
   std::string one_token_remedy(const std::string& text, PairCell::Kind kind, Token first) const {
     if (spaces_begin_words() && tokenizer_->find(' ' + text))
-      return fmt::format("with a space before it, {} is one token", excerpt(' ' + text));
+      return fmt::format("with a space before it, {} is one token; write it so, with the quotes",
+                         excerpt(' ' + text));
+    if (kind == PairCell::Kind::bare && text.starts_with(" \""))
+      return "remove the space between the separator and the opening quote";
     std::string remedy = "choose an answer of one token, or give its first token, " + quoted(first);
     if (kind != PairCell::Kind::bare) return remedy;
     if (detail::id_value(text) && !has_own_words())
@@ -246,15 +249,13 @@ class PairReader {
     if (cells.clean.kind == PairCell::Kind::bare && clean.starts_with(' ') != corrupted.starts_with(' ')) {
       space_at_start_.add(pairs_, [] {
         return "only one of the prompts begins with a space, which changes its first token; remove the "
-               "spaces "
-               "after the table's separators, or put them in the header too";
+               "spaces after the table's separators, or put them in the header too";
       });
     }
     if (clean.ends_with(' ') || corrupted.ends_with(' ')) {
       space_at_end_.add(pairs_, [] {
         return "a prompt ends with a space, which this tokenizer takes as the start of the next word; move "
-               "it "
-               "to the start of the answer";
+               "it to the start of the answer";
       });
     }
   }

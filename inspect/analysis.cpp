@@ -97,10 +97,11 @@ class Analyzer {
       result_.layers.push_back((site.z.empty() ? site.pattern : site.z).name());
     if (!options_.ablate.empty() && options_.pairs) {
       result_.unablated_pairs = measure_pairs(model_, *options_.pairs, metric_);
+      metric_ = detail::with_clean_logits(metric_, [this](auto& batch) { return unablated_logits(batch); });
     } else if (!options_.ablate.empty() && has_targets()) {
       result_.unablated = evaluate(model_, measured_.batches);
     }
-    const Ablation ablation(model_, options_.ablate, options_.ablate.empty() ? HeadMeans{} : means());
+    ablate();
 
     score();
     if (parts_.copying) add_copying();
@@ -119,6 +120,17 @@ class Analyzer {
   bool has_targets() const {
     return std::any_of(measured_.batches.begin(), measured_.batches.end(),
                        [](const Batch& b) { return b.targets.defined() && count_targets(b.targets) > 0; });
+  }
+
+  void ablate() {
+    ablation_.emplace(model_, options_.ablate, options_.ablate.empty() ? HeadMeans{} : means());
+  }
+
+  Tensor unablated_logits(const detail::PairBatch& batch) {
+    ablation_.reset();
+    Tensor logits = detail::question_logits(model_, batch, batch.clean);
+    ablate();
+    return logits;
   }
 
   using Obstacle = std::function<std::string_view(const AttentionSite&)>;
@@ -323,7 +335,7 @@ class Analyzer {
     result_.measured_on = pairs.name;
     detail::warn_of_missing_gap(pairs, result_.pairs.emplace(measure_pairs(model_, pairs, metric_)));
     const detail::PairAnalyses on_pairs(model_, pairs, metric_);
-    const std::string_view flat = metric_.name == "kl" ? why::flat_metric : "";
+    const std::string_view flat = metric_.name == "kl" && options_.ablate.empty() ? why::flat_metric : "";
     if (parts_.lens && begin("logit lens", detail::lens_obstacle(model_))) result_.lens = on_pairs.lens();
     if (affords_effects()) result_.effects = on_pairs.effects(means());
     if (parts_.importance && some_layer_has_z("importance") && begin("importance", flat))
@@ -381,7 +393,8 @@ class Analyzer {
     if (parts_.paths && begin("path patching")) {
       patching.paths =
           patcher.paths(options_.focus ? std::vector{*options_.focus} : main_receivers(patching.heads));
-      if (patching.paths.empty()) skip("path patching", why::no_paths);
+      if (patching.paths.empty())
+        skip("path patching", model_.structure().additive ? why::no_paths : why::not_additive);
     }
   }
 
@@ -395,6 +408,7 @@ class Analyzer {
   PairMetric metric_;                    // if there are pairs
   std::vector<HeadScores> on_standard_;  // if another input is scored
   std::optional<HeadMeans> means_;
+  std::optional<Ablation> ablation_;
   Analysis result_;
 };
 

@@ -98,6 +98,8 @@ class CircuitSearch {
     if (std::ranges::any_of(order_, [&](Index edge) { return !std::isfinite(size_of(edge)); }))
       throw InputError(detail::why::no_circuit(detail::why::no_finite_scores));
     std::stable_sort(order_.begin(), order_.end(), [&](Index a, Index b) { return size_of(a) > size_of(b); });
+    if (size_of(order_.front()) == 0)
+      throw InputError(detail::why::no_circuit(detail::why::zero_scores), "metric");
   }
 
   void fill(EdgeCircuit& result) {
@@ -180,18 +182,12 @@ class CircuitSearch {
   std::vector<Index> order_;  // of the edges, largest first
 };
 
-std::vector<std::string> notes_on(const detail::StageGraph& stages, const PairValues& values,
-                                  const PairMetric& metric) {
+std::vector<std::string> notes_on(const detail::StageGraph& stages) {
   std::vector<std::string> notes;
   for (const detail::PlacedStage& placed : stages.stages) {
     if (placed.site && placed.stage->parts == 1) notes.push_back(detail::single_input_note(*placed.site));
     if (!placed.site && placed.name.starts_with("attn"))
       notes.push_back(detail::whole_attention_note(placed.name));
-  }
-  if (!detail::has_clear_gap(values)) {
-    notes.emplace_back(detail::unclear_gap_note);
-  } else if ((values.clean > values.corrupted) != metric.higher_is_better) {
-    notes.emplace_back(detail::reversed_gap_note);
   }
   return notes;
 }
@@ -231,7 +227,8 @@ EdgeCircuit find_edge_circuit(const ModelView& model, const PromptPairs& pairs, 
   result.full = whole.clean;
   result.empty = whole.corrupted;
   result.accuracy = whole.accuracy;
-  result.notes = notes_on(scored.stages, whole, metric);
+  result.doubt = detail::doubt_on_gap(whole);
+  result.notes = notes_on(scored.stages);
   return result;
 }
 
@@ -262,7 +259,7 @@ CircuitStep circuit_at_step(const EdgeCircuit& circuit, Index step, const ModelV
   result.empty = whole.corrupted;
   result.value = test.value;
   result.accuracy = whole.accuracy;
-  if (detail::has_clear_gap(whole)) result.faithfulness = test.faithfulness;
+  if (detail::doubt_on_gap(whole).empty()) result.faithfulness = test.faithfulness;
   return result;
 }
 

@@ -60,7 +60,7 @@ struct CircuitStep {
   double full = 0;
   double empty = 0;
   double value = 0;
-  std::optional<double> faithfulness;  // absent while `full` cannot be told from `empty`
+  std::optional<double> faithfulness;  // absent unless `full` is clearly better than `empty`
   double accuracy = 0;
   std::vector<double> scores;  // of EdgeCircuit::ranked
 };
@@ -80,13 +80,14 @@ struct EdgeCircuit {
   double full = 0;  // the metric with every edge, and with none, on the rows of the test
   double empty = 0;
   double accuracy = 0;  // of the whole model there
+  std::string doubt;    // a sentence, unless `full` is clearly better than `empty`
   CircuitTest circuit;
   std::vector<CircuitEdge> edges;   // the circuit's, largest first
   std::vector<CircuitEdge> ranked;  // the graph's largest: circuit.largest of them, or 2,000 if that is more
   std::vector<CircuitTest> curve;   // at 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50 and 100% of the graph's edges
 
   std::vector<CircuitStep> training;  // in the order of the steps
-  std::vector<std::string> notes;     // a sentence for each layer that is not split in full, and the like
+  std::vector<std::string> notes;     // a sentence for each layer that is not split in full
 };
 
 // It is an InputError if the residual stream is not a sum of sources, or if the metric is the same on the

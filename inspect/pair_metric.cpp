@@ -87,4 +87,10 @@ Probe clean_prompts(const ModelView& model, const PromptPairs& pairs) {
   return probe;
 }
 
+Batch clean_batch(const ModelView& model, const PromptPairs& pairs) {
+  std::vector<const PromptPair*> rows = detail::rows_of(model, pairs);
+  std::ranges::sort(rows);
+  return detail::PairBatch(rows).clean;
+}
+
 }  // namespace headlight

@@ -45,6 +45,7 @@ struct PairValues {
 PairValues measure_pairs(const ModelView& model, const PromptPairs& pairs, const PairMetric& metric);
 
 // The clean prompts, as an input for any analysis. A row has targets unless it has several right answers.
-Probe clean_prompts(const ModelView& model, const PromptPairs& pairs);
+Probe clean_prompts(const ModelView& model, const PromptPairs& pairs);  // in batches, by length
+Batch clean_batch(const ModelView& model, const PromptPairs& pairs);    // in their order, padded on the right
 
 }  // namespace headlight

@@ -72,6 +72,7 @@ std::string to_json(const EdgeCircuit& circuit) {
   for (const CircuitTest& test : circuit.curve)
     json["curve"].push_back(curve_point_json(test, circuit.graph_edges));
   for (const CircuitStep& step : circuit.training) json["training"].push_back(circuit_step_json(step));
+  json["doubt"] = circuit.doubt.empty() ? nlohmann::ordered_json() : nlohmann::ordered_json(circuit.doubt);
   json["notes"] = circuit.notes;
   return json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
 }

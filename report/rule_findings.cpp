@@ -107,8 +107,9 @@ void add_obstacles(const RuleAccount& account, std::vector<std::string>& sentenc
     case RuleAccount::Obstacle::few_targets:
       sentences.push_back(fmt::format(
           "The rows that were run have too few targets to test the rules, and a fit alone explains "
-          "nothing. If the data has more, `{}` takes them; else give more with {}.",
-          spelled_command("inspect", {{"sample", "100000"}, {"rule_budget", "10"}}), spelled("data")));
+          "nothing. If the data has more, `{}` takes them; else give more with {} or {}.",
+          spelled_command("inspect", {{"sample", "100000"}, {"rule_budget", "10"}}), spelled("data"),
+          spelled("pairs")));
       break;
     case RuleAccount::Obstacle::pattern_unused:
       sentences.push_back(

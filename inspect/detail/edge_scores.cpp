@@ -160,7 +160,8 @@ std::vector<double> shares_of(const EdgeOptions& options) {
 
 EdgeScores score_edges(const StageGraph& stages, const EdgeGraph& graph, PairRows rows,
                        const PairMetric& metric, const EdgeOptions& options) {
-  EdgeScores scores{std::vector<RowMean>(graph.count()), {.metric = metric.name}};
+  EdgeScores scores{std::vector<RowMean>(graph.count()),
+                    {.metric = metric.name, .higher_is_better = metric.higher_is_better}};
   const bool is_exact = options.method == EdgeMethod::exact;
   const std::vector<double> shares = shares_of(options);
   Work work("scoring the edges", std::ssize(rows) * (is_exact ? graph.count() : std::ssize(shares)));

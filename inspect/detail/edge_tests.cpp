@@ -89,7 +89,8 @@ CircuitTester::CircuitTester(const StageGraph& stages, const EdgeGraph& graph, P
       graph_(graph),
       rows_(rows),
       metric_(metric),
-      whole_(std::move(known).value_or(PairValues{.metric = metric.name})) {}
+      whole_(std::move(known).value_or(
+          PairValues{.metric = metric.name, .higher_is_better = metric.higher_is_better})) {}
 
 void CircuitTester::run(const std::vector<EdgeSet>& circuits) {
   std::map<EdgeSet, std::vector<double>> fresh;

@@ -16,8 +16,9 @@ void PairAnalyses::for_each_batch(const std::string& name,
   for (const PairRows some : pair_batches(model_, rows_)) {
     const Inspecting inspecting(model_);
     const PairBatch batch(some);
-    const Tensor clean = question_logits(model_, batch, batch.clean);  // before any head is ablated
+    const Tensor clean = question_logits(model_, batch, batch.clean);
     BatchJudge judge(metric_, batch, [&] { return Tensor(clean); });
+    judge.values(clean);  // so that the metric has its clean logits before any hook is set
     visit(batch, judge);
     work.advance(std::ssize(some));
   }

@@ -134,8 +134,29 @@ Tensor question_logits(const ModelView& model, const PairBatch& pairs, const Bat
   return read_out_tokens(model, pairs.at_questions(residual_of(model, batch)));
 }
 
+PairMetric with_clean_logits(PairMetric metric, std::function<Tensor(const PairBatch&)> make) {
+  struct Latest {
+    std::vector<const PromptPair*> rows;
+    Tensor logits;
+  };
+  metric.values = [values = metric.values, make = std::move(make), latest = std::make_shared<Latest>()](
+                      const Tensor& logits, PairQuestions asked) {
+    asked.clean_logits = [&] {
+      std::vector<const PromptPair*> rows = asked.rows;
+      rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+      const NoTape constant;
+      if (rows != latest->rows) *latest = {rows, make(PairBatch(rows))};
+      return latest->logits;
+    };
+    return values(logits, asked);
+  };
+  return metric;
+}
+
 BatchJudge::BatchJudge(const PairMetric& metric, const PairBatch& batch, std::function<Tensor()> clean_logits)
     : metric_(metric), batch_(batch) {
+  if (!metric.values)
+    throw InputError(fmt::format("the metric {} has no function; set its `values`", metric.name), "metric");
   asked_.clean_logits = [this, make = std::move(clean_logits)] {
     const NoTape constant;
     if (!clean_logits_.defined()) clean_logits_ = detach(make());

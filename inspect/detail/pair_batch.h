@@ -43,6 +43,10 @@ struct PairBatch {
 // [question, vocab], from a pass of the whole model.
 Tensor question_logits(const ModelView& model, const PairBatch& pairs, const Batch& batch);
 
+// The metric with other clean logits. They are made when it first judges a batch, so do that before any hook
+// is set.
+PairMetric with_clean_logits(PairMetric metric, std::function<Tensor(const PairBatch&)> make);
+
 // A metric on one batch. The clean logits are made at most once, and only if it asks for them.
 class BatchJudge {
  public:

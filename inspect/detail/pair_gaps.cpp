@@ -2,6 +2,7 @@
 #include <headlight/data/text.h>
 #include <headlight/inspect/detail/pair_gaps.h>
 #include <headlight/inspect/detail/row_mean.h>
+#include <headlight/inspect/detail/wording.h>
 
 #include <fmt/format.h>
 
@@ -52,11 +53,12 @@ std::string missing_gap(const PromptPairs& pairs, PairRows rows, const PairValue
 
 }  // namespace
 
-bool has_clear_gap(const PairValues& values) {
+std::string_view doubt_on_gap(const PairValues& values) {
   RowMean gap;
   for (std::size_t row = 0; row < values.each.size(); ++row)
     gap.add(values.each[row] - values.each_corrupted[row]);
-  return values.has_gap() && std::abs(gap.mean()) > gap.margin().value_or(0);
+  if (!values.has_gap() || std::abs(gap.mean()) <= gap.margin().value_or(0)) return unclear_gap_note;
+  return (gap.mean() > 0) == values.higher_is_better ? "" : reversed_gap_note;
 }
 
 void require_gap(const PromptPairs& pairs, PairRows rows, const PairValues& values) {
@@ -68,8 +70,9 @@ void warn_of_missing_gap(const PromptPairs& pairs, const PairValues& values) {
   std::vector<const PromptPair*> rows;
   rows.reserve(pairs.rows.size());
   for (const PromptPair& pair : pairs.rows) rows.push_back(&pair);
-  values.has_gap() ? warn_of_unchanged_rows(pairs, rows, values)
-                   : send_warning(missing_gap(pairs, rows, values));
+  if (!values.has_gap()) return send_warning(missing_gap(pairs, rows, values));
+  warn_of_unchanged_rows(pairs, rows, values);
+  if (const std::string_view doubt = doubt_on_gap(values); !doubt.empty()) send_warning(std::string(doubt));
 }
 
 }  // namespace headlight::detail

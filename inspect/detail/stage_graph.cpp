@@ -195,11 +195,12 @@ class StageFinder {
     if (stage.readers() == 1) return true;
 
     const StageRun base = stage.run(tokens, corrupted_.streams[candidate.sees]);
-    std::vector<Tensor> first_head(stage.readers());
-    for (Index part = 0; part < stage.parts; ++part) first_head[part * stage.sources] = clean.input;
-    Tensor total = base.output + stage.change(tokens, stage.rerun(tokens, base, first_head), base, 0);
-    for (Index head = 1; head < stage.sources; ++head)
-      total = total + stage.change(tokens, clean, base, head);
+    Tensor total = base.output;
+    for (Index head = 0; head < stage.sources; ++head) {
+      std::vector<Tensor> inputs(stage.readers());
+      for (Index part = 0; part < stage.parts; ++part) inputs[part * stage.sources + head] = clean.input;
+      total = total + stage.change(tokens, stage.rerun(tokens, base, inputs), base, head);
+    }
     return nearly_equal(total, wanted);
   } catch (const InputError&) {
     return false;  // the layer lacks a hook point or a shape that this kind of stage needs

@@ -46,11 +46,13 @@ constexpr Reason post_norm =
     "works";
 constexpr Reason no_writers =
     "the residual stream is not seen to be a sum of sources. Each block needs the hook points hook_resid_pre "
-    "and "
-    "hook_resid_post, and all that it adds between them must pass hook_attn_out or hook_mlp_out";
+    "and hook_resid_post, and all that it adds between them must pass hook_attn_out or hook_mlp_out";
 constexpr Reason not_finite = "its activations are not finite; take an earlier checkpoint";
 constexpr Reason no_finite_scores =
     "the metric's gradient is not finite; choose another metric, or exact patching";
+constexpr Reason zero_scores =
+    "each of them scores 0, since the metric is flat where the method measures it; choose a metric with a "
+    "gradient, or another method";
 constexpr Reason logits_read_more = "its logits depend on more than the last hook_resid_post";
 
 std::string reads_more(const std::string& layer);
@@ -69,12 +71,15 @@ std::string circuit_sentence(const Circuit& circuit, bool has_induction_heads);
 // For EdgeCircuit::notes.
 std::string single_input_note(Index layer);
 std::string whole_attention_note(const std::string& node);
+
+// For EdgeCircuit::doubt, and as warnings.
 constexpr std::string_view unclear_gap_note =
-    "The gap between the clean and the corrupted prompts is within its own 95% interval, so faithfulness "
-    "says "
-    "little; add pairs, or corrupt what the answer depends on.";
+    "The gap between the clean and the corrupted prompts is within its own 95% interval, so a share of it "
+    "says little: the model has not learnt this, the pairs are too few, or they do not corrupt what the "
+    "answer depends on.";
 constexpr std::string_view reversed_gap_note =
-    "The model does better on the corrupted prompts than on the clean ones; two columns may be swapped.";
+    "The model does better on the corrupted prompts than on the clean ones: it has not learnt this, or two "
+    "columns are swapped.";
 
 std::string announcement(Index step, Head head, const Score& score, std::optional<Index> rising_since);
 std::string rising_announcement(Index step, std::string_view role, const std::vector<Head>& heads,

@@ -49,7 +49,8 @@ std::string faithfulness_sentence(const CircuitTest& test) {
 }
 
 std::string shortfall_sentence(const EdgeCircuit& found) {
-  if (found.options.edges || found.circuit.faithfulness >= found.options.faithfulness) return "";
+  constexpr double rounding = 5e-5;  // by which even the whole graph can miss 1
+  if (found.options.edges || found.circuit.faithfulness >= found.options.faithfulness - rounding) return "";
   // Rounded down, so that it never reads as the figure that it misses.
   return fmt::format("On the test rows, {:.3f} falls short of the {:g} that was asked for.",
                      std::floor(1000 * found.circuit.faithfulness) / 1000, found.options.faithfulness);
@@ -58,8 +59,7 @@ std::string shortfall_sentence(const EdgeCircuit& found) {
 std::string metric_sentence(const EdgeCircuit& found) {
   return fmt::format(
       "The metric, {}, is {:#.4g} with every edge, {:#.4g} with the circuit and {:#.4g} with none; an edge "
-      "that is left "
-      "out carries its value from the corrupted prompt.",
+      "that is left out carries its value from the corrupted prompt.",
       found.metric, found.full, found.circuit.value, found.empty);
 }
 
@@ -80,14 +80,18 @@ std::string with_commas(Index count) {
 }
 
 Finding describe_circuit(const EdgeCircuit& circuit) {
-  std::vector<std::string> sentences{choice_sentence(circuit), faithfulness_sentence(circuit.circuit),
-                                     shortfall_sentence(circuit), metric_sentence(circuit),
+  std::vector<std::string> sentences{circuit.doubt,
+                                     choice_sentence(circuit),
+                                     faithfulness_sentence(circuit.circuit),
+                                     shortfall_sentence(circuit),
+                                     metric_sentence(circuit),
                                      rows_sentence(circuit)};
   std::erase(sentences, "");
-  return {.headline = fmt::format("A circuit with {} of the {} edges has a faithfulness of {}",
-                                  with_commas(circuit.circuit.edges), with_commas(circuit.graph_edges),
-                                  decimal(circuit.circuit.faithfulness)),
-          .summary = fmt::format("{}", fmt::join(sentences, " "))};
+  return {
+      .headline = fmt::format("{} circuit with {} of the {} edges has a faithfulness of {}",
+                              circuit.doubt.empty() ? "A" : "In doubt: a", with_commas(circuit.circuit.edges),
+                              with_commas(circuit.graph_edges), decimal(circuit.circuit.faithfulness)),
+      .summary = fmt::format("{}", fmt::join(sentences, " "))};
 }
 
 }  // namespace headlight::detail

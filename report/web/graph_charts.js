@@ -58,7 +58,7 @@ export function addFormingCharts(parent) {
     { name: "accuracy", legend: "the model's accuracy", points: accurate, color: ink },
     { name: "faithfulness", legend: "the circuit's faithfulness", points: faithful, color, dash: "7 3" },
   ];
-  const note = "The same edges are tested at each step, once the model does better with every edge than with none.";
+  const note = "The same edges are tested at each step where the model does clearly better with all than with none.";
   const chart = { series, yName: "accuracy and faithfulness", yRange: unitRangeOver(faithful) };
   addGraphStepChart(parent, { id: "circuit-steps", title: "The circuit over training", note }, chart);
   if (graph.followed.length === 0) return;

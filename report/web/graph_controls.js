@@ -61,7 +61,7 @@ function stepSentence() {
   const { step, accuracy, faithfulness } = graph.steps[graphView.step];
   const tested =
     faithfulness === null
-      ? "No faithfulness, as the model does about as well with no edge"
+      ? "No faithfulness, as the model does not do clearly better with every edge than with none"
       : `The circuit's faithfulness is ${fixed(faithfulness)}`;
   return `Step ${plain(step)}: accuracy ${fixed(accuracy)}. ${tested}.`;
 }

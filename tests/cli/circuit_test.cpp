@@ -1,3 +1,6 @@
+#include <headlight/autograd/ops.h>
+#include <headlight/data/hdf5.h>
+
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -57,6 +60,26 @@ TEST_CASE("circuit and inspect agree on a file of pairs") {
     CHECK_MESSAGE(contains(text.out, part), text.out);
 }
 
+TEST_CASE("a dump has every pair in the file's order, and a head is shown on the first, without padding") {
+  const PairedRun paired;
+  std::ofstream file(paired.pairs);
+  file << "clean,corrupted,answer\n0 5 9 5,0 7 9 5,9\n0 3 4 8 3,0 6 4 8 3,4\n";
+  for (int row = 0; row < 600; ++row) file << "0 2,0 1,4\n";  // several batches
+  file.close();
+  const std::string dump = paired.scratch / "dump.h5";
+  const Arguments shown = {"inspect", paired.run, "--head", "1.0", "--scores-only"};
+  const Outcome outcome = headlight(shown + Arguments{"--pairs", paired.pairs, "--dump", dump});
+  const Tensor tokens = Hdf5Reader(dump).read("tokens");
+  REQUIRE(tokens.shape() == Shape{602, 5});
+  CHECK(slice(tokens, 0, 0, 3).to_vector<int>() == std::vector{0, 5, 9, 5, 0, 0, 3, 4, 8, 3, 0, 2, 0, 0, 0});
+
+  const auto heat_map_in = [](const std::string& text) {
+    const std::size_t start = text.find("Attention: queries down");
+    return text.substr(start, text.find("\n\n", start + 1) - start);
+  };
+  CHECK(heat_map_in(outcome.out) == heat_map_in(headlight(shown + words("--tokens 0,5,9,5")).out));
+}
+
 TEST_CASE(
     "a run's circuit is tested on held-out validation rows, at each checkpoint, with any thread count") {
   const PairedRun paired;
@@ -87,6 +110,8 @@ TEST_CASE("flags that do not go with pairs or circuits are refused with a remedy
   CHECK(contains(paired.refusal("circuit", words("--metric logit-diff")), "--metric loss"));
   CHECK(contains(paired.refusal("circuit", words("--bos")), "--pairs"));
   CHECK(contains(paired.refusal("circuit", {"--out", paired.pairs}), "not an .html file"));
+  CHECK(contains(paired.refusal("circuit", {"--out", paired.scratch / "graph.dot"}), "buttons save"));
+  CHECK(contains(paired.refusal("circuit", words("--method exact --ig-steps 9")), "--method eap-ig"));
   CHECK(contains(paired.refusal("inspect", {"--pairs", paired.pairs, "--tokens", "1,2"}), "leave out"));
 
   std::ofstream(paired.pairs, std::ios::app) << "0 1 2;0 1;3;4\n";
@@ -102,6 +127,8 @@ TEST_CASE("a post-norm run has no circuit of edges, but is patched") {
   const PairedRun paired(" --layout post_norm");
   CHECK(contains(paired.refusal("circuit", {}), "post-norm"));
   CHECK(paired.result("inspect", {"--pairs", paired.pairs, "--patching"})["patching"]["heads"].size() == 4);
+  CHECK(contains(headlight({"inspect", paired.run, "--pairs", paired.pairs, "--paths"}).out,
+                 "post-norm blocks"));
 }
 
 }  // namespace

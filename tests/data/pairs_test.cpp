@@ -145,6 +145,8 @@ TEST_CASE_FIXTURE(PairFolder, "a pair that cannot be measured is refused with it
   CHECK_REFUSED(table("a\tb\tDi\n"), R"(line 2: the answer "Di" is 2 tokens, D i,)");
   CHECK_REFUSED(table("a\tb\t.\t['Di']\n"), R"(or give its first token, "D")");
   CHECK_REFUSED(table("a\tb\tCy\n"), R"(with a space before it, " Cy" is one token)");
+  CHECK_REFUSED(read("p.csv", "clean,corrupted,answer\na,b, \" Cy\"\n"),
+                "remove the space between the separator");
   CHECK_REFUSED(table("a\tb\t257\n"), "If it is a token id, write [257]");
   CHECK_REFUSED(table("a\tb\tx\x1b\n"), R"(the answer "x\x1b" is 2 tokens, x \x1b,)");
   CHECK_REFUSED(table("a\t[]\t.\n"), "line 2: the corrupted prompt is empty");

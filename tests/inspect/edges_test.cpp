@@ -309,6 +309,11 @@ TEST_CASE("what cannot be traced is refused with its cause") {
   CHECK(contains(refusal(*model, ragged_pairs(), {.faithfulness = 90}), "--faithfulness"));
   CHECK(contains(refusal(*model, ragged_pairs(), {.held_out = 1}), "--held-out"));
 
+  const PairMetric flat{"flat", [](const Tensor& logits, const PairQuestions& asked) {
+                          return detach(sum(logits * asked.answer, -1));
+                        }};
+  CHECK(contains(input_error([&] { find_edge_circuit(*model, ragged_pairs(), flat); }), "scores 0"));
+
   PromptPairs same{.name = "same.csv", .rows = {{{4, 5, 6}, {4, 5, 6}, {1}, {2}, 7}}};
   CHECK(contains(refusal(*model, same, {.held_out = 0.5}), "one pair"));
   const std::string no_gap = refusal(*model, same, {});

@@ -48,6 +48,13 @@ class SmearedBiasedAttention : public MultiHeadAttention {
   }
 };
 
+class KeySharingAttention : public MultiHeadAttention {  // the last head reads the keys of the one before it
+ public:
+  explicit KeySharingAttention(const TransformerConfig& config) : MultiHeadAttention(config) {
+    change_keys([](const Tensor& k) { return concat({slice(k, 2, 0, 2), slice(k, 2, 1, 2)}, 2); });
+  }
+};
+
 class OutputGatedAttention : public MultiHeadAttention {
  public:
   explicit OutputGatedAttention(const TransformerConfig& config) : MultiHeadAttention(config) {}
@@ -119,6 +126,7 @@ TransformerConfig own_kind(std::string TransformerConfig::*place, const char* na
     register_attention<ScratchAttention<Exposed::z>>("edges-z");
     register_attention<ScratchAttention<Exposed::nothing>>("edges-nothing");
     register_attention<SmearedBiasedAttention>("edges-smeared");
+    register_attention<KeySharingAttention>("edges-shared-keys");
     register_attention<OutputGatedAttention>("edges-gated");
     register_attention<InputShiftedAttention>("edges-shifted");
     register_attention<ValueResidualAttention>("edges-value-residual");
@@ -138,7 +146,7 @@ constexpr auto own_attention = &TransformerConfig::attention;
 TEST_CASE("a user's layers are split as far as they allow, and the circuit says how far") {
   struct Case {
     TransformerConfig config;
-    std::string destination;  // one that the graph must have
+    std::string destination;  // one that the graph must have, and that must matter
     std::size_t notes;
   };
   for (const Case& each : {Case{own_kind(own_attention, "edges-all"), "1.2.k", 0},
@@ -146,13 +154,14 @@ TEST_CASE("a user's layers are split as far as they allow, and the circuit says 
                            Case{own_kind(own_attention, "edges-nothing"), "attn1", 2},
                            Case{own_kind(own_attention, "edges-smeared"), "1.2.k", 0},
                            Case{own_kind(own_attention, "edges-shifted"), "1.2.k", 0},
+                           Case{own_kind(own_attention, "edges-shared-keys"), "1.2.k", 0},
                            Case{own_kind(own_attention, "edges-gated"), "attn1", 2},
                            Case{own_kind(&TransformerConfig::feed_forward, "edges-back"), "mlp1", 0},
                            Case{own_kind(&TransformerConfig::block, "edges-block"), "mlp1", 0}}) {
     CAPTURE(each.config.attention + each.config.feed_forward + each.config.block);
     const auto model = exact_model(each.config);
     const EdgeCircuit circuit = circuit_of(*model, ragged_pairs(), {.edges = 0});
-    CHECK(scores_of(circuit).contains({"mlp0", each.destination}));
+    CHECK(scores_of(circuit).at({"mlp0", each.destination}) != 0);
     const auto is_on_a_layer = [](const std::string& note) { return contains(note, "hook_"); };
     CHECK(std::ranges::count_if(circuit.notes, is_on_a_layer) == each.notes);
     check_both_ends(*model, ragged_pairs());

@@ -39,6 +39,7 @@ double plain_recovery(Transformer& model, const PromptPairs& pairs,
 }
 
 Analysis on_pairs(const ModelView& model, AnalysisOptions options) {
+  const HostScope quiet({.message = [](const Message& /*that a random model has no clear gap*/) {}});
   options.pairs = ragged_pairs();
   return analyze(model, options);
 }
@@ -76,6 +77,8 @@ TEST_CASE("a metric that does not fit is refused") {
       "mine", [](const Tensor& logits, const PairQuestions& /*asked*/) { return sum(logits); }};
   CHECK(contains(input_error([&] { measure_pairs(Transformer(small_config()), pairs, one_for_all); }),
                  "each question"));
+  CHECK(contains(input_error([&] { measure_pairs(Transformer(small_config()), pairs, {"mine"}); }),
+                 "no function"));
   pairs.rows[2].wrong.clear();
   CHECK(contains(input_error([&] { pair_metric(pairs); }), "pair 3"));
   for (PromptPair& pair : pairs.rows) pair.wrong.clear();
@@ -163,6 +166,47 @@ TEST_CASE("attribution, the lens, effects and importance are in terms of the met
   for (std::size_t row = 0; row < 4; ++row)
     slope += std::abs(scaled(1 + 1e-5)[row] - scaled(1 - 1e-5)[row]) / 2e-5 / 4;
   CHECK(analysis.importance.at(3).value == near(slope, 1e-6));
+}
+
+TEST_CASE("with heads ablated, kl is still the divergence from the whole model") {
+  const auto model = exact_model(small_config());
+  const auto without = [&](std::vector<Head> heads) {
+    return on_pairs(*model, {.parts = every_part,
+                             .zero_ablation = true,
+                             .ablate = std::move(heads),
+                             .metric = pair_metric({}, "kl")});
+  };
+  const Analysis one = without({{0, 0}});
+  const double divergence = without({}).effects.at(0).metric.value_or(0);
+  CHECK(divergence > 1e-3);
+  CHECK(one.pairs.value_or(PairValues()).clean == exactly(divergence));
+  CHECK(one.lens.back().metric.value_or(0) == exactly(divergence));
+  CHECK(one.effects.at(4).metric.value_or(0) ==
+        exactly(without({{0, 0}, {1, 1}}).pairs.value_or(PairValues()).clean));
+  CHECK(one.patching.value_or(Patching()).heads.at(0).value == exactly(0));
+}
+
+TEST_CASE("a gap that is reversed, or may be noise, is doubted by inspect and by a circuit") {
+  const auto model = exact_model(small_config());
+  const auto doubt_on = [&](const std::vector<PromptPair>& rows) {
+    std::string warnings;
+    const HostScope host({.message = [&](const Message& message) { warnings += message.text; }});
+    const PromptPairs pairs{.rows = rows};
+    analyze(*model, {.parts = AnalysisParts{}, .pairs = pairs});
+    const EdgeCircuit circuit = find_edge_circuit(*model, pairs, pair_metric(pairs), {.edges = 20});
+    CHECK(circuit.doubt == warnings);
+    CHECK(circuit_at_step(circuit, 0, *model, pairs, pair_metric(pairs)).faithfulness.has_value() ==
+          warnings.empty());
+    return warnings;
+  };
+  PromptPair right = ragged_pairs().rows[0];
+  PromptPair swapped = right;
+  std::swap(swapped.answer, swapped.wrong);
+  if (logit_diff(*model, right.clean, right) < logit_diff(*model, right.corrupted, right))
+    std::swap(right, swapped);
+  CHECK(doubt_on({right, right}).empty());
+  CHECK(contains(doubt_on({swapped, swapped}), "columns are swapped"));
+  CHECK(contains(doubt_on({right, right, swapped}), "within its own 95% interval"));
 }
 
 TEST_CASE("pairs work on a model with no stream, and say what they cannot do") {

@@ -135,6 +135,19 @@ TEST_CASE("a faithfulness that was asked for and missed is named") {
   CHECK(says(words_of(circuit), "0.899 falls short of the 0.9 that was asked for"));
   circuit.options.edges = 5;
   CHECK_FALSE(says(words_of(circuit), "falls short"));
+  circuit.options = {.faithfulness = 1};
+  circuit.circuit.faithfulness = 1 - 1e-6;
+  CHECK_FALSE(says(words_of(circuit), "falls short"));
+}
+
+TEST_CASE("a doubt comes before the figures") {
+  EdgeCircuit circuit = made_up_circuit();
+  CHECK(json::parse(to_json(circuit)).at("doubt").is_null());
+  circuit.doubt = "It is noise.";
+  CHECK(says(words_of(circuit),
+             "In doubt: a circuit with 4 of the 2,000 edges has a faithfulness of 0.94. It is noise."));
+  CHECK(circuit_page_of(circuit).summary().starts_with(circuit.doubt));
+  CHECK(json::parse(to_json(circuit))["doubt"] == circuit.doubt);
 }
 
 TEST_CASE("a circuit with no path, found on one row, says so") {

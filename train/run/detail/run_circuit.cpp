@@ -59,7 +59,8 @@ std::optional<EdgeCircuit> unasked_circuit(const ModelView& model, const Task& t
   const PromptPairs pairs = validation_pairs(task, report_rows);
   const PairMetric loss = pair_metric(pairs);
   const PairValues values = measure_pairs(model, pairs, loss);
-  if (!has_clear_gap(values) || values.corrupted - values.clean < least_learnt_nats) return std::nullopt;
+  if (!doubt_on_gap(values).empty() || values.corrupted - values.clean < least_learnt_nats)
+    return std::nullopt;
   if (cost * slowdown(find_stages(model, rows_of(model, pairs))) > unasked_budget) return std::nullopt;
 
   EdgeCircuit circuit = find_edge_circuit(model, pairs, loss);
