@@ -4,9 +4,9 @@
 In the corrupted prompt the other person gives, which makes the wrong answer the right one.
 """
 
+import argparse
 import json
 import random
-import sys
 
 # Each is one token of GPT-2's after a space.
 NAMES = "Mary John Tom James Dan Sid Martin Amy Paul Anna Mark Laura Sarah David Kate Peter Alice Robert Emma Sam"
@@ -33,6 +33,8 @@ def pair(draw: random.Random) -> dict[str, str]:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pairs", type=int, nargs="?", default=200)
     stream = random.Random(0)
-    for _ in range(int(sys.argv[1]) if len(sys.argv) > 1 else 200):
+    for _ in range(parser.parse_args().pairs):
         print(json.dumps(pair(stream)))

@@ -52,7 +52,7 @@ std::string shortfall_sentence(const EdgeCircuit& found) {
   constexpr double rounding = 5e-5;  // by which even the whole graph can miss 1
   if (found.options.edges || found.circuit.faithfulness >= found.options.faithfulness - rounding) return "";
   // Rounded down, so that it never reads as the figure that it misses.
-  return fmt::format("On the test rows, {:.3f} falls short of the {:g} that was asked for.",
+  return fmt::format("On the test rows, {:.3f} falls short of the aim of {:g}.",
                      std::floor(1000 * found.circuit.faithfulness) / 1000, found.options.faithfulness);
 }
 

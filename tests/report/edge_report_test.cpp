@@ -132,7 +132,7 @@ TEST_CASE("a faithfulness that was asked for and missed is named") {
   EdgeCircuit circuit = made_up_circuit();
   CHECK_FALSE(says(words_of(circuit), "falls short"));
   circuit.circuit.faithfulness = 0.8999;
-  CHECK(says(words_of(circuit), "0.899 falls short of the 0.9 that was asked for"));
+  CHECK(says(words_of(circuit), "0.899 falls short of the aim of 0.9"));
   circuit.options.edges = 5;
   CHECK_FALSE(says(words_of(circuit), "falls short"));
   circuit.options = {.faithfulness = 1};
