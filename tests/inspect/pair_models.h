@@ -101,7 +101,7 @@ inline void check_both_ends(const ModelView& model, const PromptPairs& pairs) {
 }
 
 // Token 1 lies a tiny step from token 0, so that patching an edge takes the metric's derivative along it.
-inline void check_eap_is_the_derivative(const ModelView& model, Tensor embedding) {
+inline void check_eap_is_the_derivative(const ModelView& model, const Tensor& embedding) {
   constexpr double step = 1e-6;
   const HostScope quiet({.message = [](const Message& /*that the rows barely differ*/) {}});
   select(embedding, 0, 1).assign(select(embedding, 0, 0) + step * select(embedding, 0, 1));
