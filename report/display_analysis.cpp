@@ -1,6 +1,7 @@
 // An Analysis as text: one function for each of its parts, which gives nothing if the part is empty.
 #include <headlight/data/text.h>
 #include <headlight/report/detail/finding.h>
+#include <headlight/report/detail/label_text.h>
 #include <headlight/report/detail/patching_text.h>
 #include <headlight/report/detail/ranked_rows.h>
 #include <headlight/report/detail/text_marks.h>
