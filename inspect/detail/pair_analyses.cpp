@@ -8,6 +8,8 @@
 #include <headlight/inspect/detail/shares.h>
 #include <headlight/inspect/detail/sites.h>
 
+#include <algorithm>
+
 namespace headlight::detail {
 
 void PairAnalyses::for_each_batch(const std::string& name,

@@ -3,6 +3,8 @@
 #include <headlight/inspect/detail/passes.h>
 #include <headlight/inspect/detail/staged_batch.h>
 
+#include <algorithm>
+
 namespace headlight::detail {
 namespace {
 
