@@ -88,9 +88,8 @@ Probe clean_prompts(const ModelView& model, const PromptPairs& pairs) {
 }
 
 Batch clean_batch(const ModelView& model, const PromptPairs& pairs) {
-  std::vector<const PromptPair*> rows = detail::rows_of(model, pairs);
-  std::ranges::sort(rows);
-  return detail::PairBatch(rows).clean;
+  check_pairs(pairs, model.config().vocab, model.config().context);
+  return detail::PairBatch(detail::rows_in_order(pairs)).clean;
 }
 
 }  // namespace headlight

@@ -47,11 +47,16 @@ std::vector<NamedTensor> extras_of(PairRows rows) {
 
 }  // namespace
 
-std::vector<const PromptPair*> rows_of(const ModelView& model, const PromptPairs& pairs) {
-  check_pairs(pairs, model.config().vocab, model.config().context);
+std::vector<const PromptPair*> rows_in_order(const PromptPairs& pairs) {
   std::vector<const PromptPair*> rows;
   rows.reserve(pairs.rows.size());
   for (const PromptPair& pair : pairs.rows) rows.push_back(&pair);
+  return rows;
+}
+
+std::vector<const PromptPair*> rows_of(const ModelView& model, const PromptPairs& pairs) {
+  check_pairs(pairs, model.config().vocab, model.config().context);
+  std::vector<const PromptPair*> rows = rows_in_order(pairs);
   std::stable_sort(rows.begin(), rows.end(), [](const PromptPair* a, const PromptPair* b) {
     return a->clean.size() != b->clean.size() ? a->clean.size() < b->clean.size() : a->clean < b->clean;
   });

@@ -9,6 +9,8 @@ namespace headlight::detail {
 
 using PairRows = std::span<const PromptPair* const>;
 
+std::vector<const PromptPair*> rows_in_order(const PromptPairs& pairs);
+
 // Checks the pairs, and lists them by length and then by their tokens, so that a batch needs little padding
 // and its rows begin alike.
 std::vector<const PromptPair*> rows_of(const ModelView& model, const PromptPairs& pairs);

@@ -67,9 +67,7 @@ void require_gap(const PromptPairs& pairs, PairRows rows, const PairValues& valu
 }
 
 void warn_of_missing_gap(const PromptPairs& pairs, const PairValues& values) {
-  std::vector<const PromptPair*> rows;
-  rows.reserve(pairs.rows.size());
-  for (const PromptPair& pair : pairs.rows) rows.push_back(&pair);
+  const std::vector<const PromptPair*> rows = rows_in_order(pairs);
   if (!values.has_gap()) return send_warning(missing_gap(pairs, rows, values));
   warn_of_unchanged_rows(pairs, rows, values);
   if (const std::string_view doubt = doubt_on_gap(values); !doubt.empty()) send_warning(std::string(doubt));
