@@ -1,32 +1,39 @@
 // Colours, after Okabe and Ito's set for colour-blind readers and darkened where they are also used for text.
 // A colour never stands alone: its role or group is always named beside it.
 
-export const ink = "#1b2430";
-export const muted = "#5b6675";
-export const faint = "#aab2bd";
-export const rule = "#e3e7ec";
-export const wash = "#f3f5f8";
+// The Python package reads this object from the page to draw its stills, so it must stay JSON.
+const palette = {
+  "ink": "#1b2430",
+  "muted": "#5b6675",
+  "faint": "#aab2bd",
+  "rule": "#e3e7ec",
+  "wash": "#f3f5f8",
+  "groups": ["#0072b2", "#c85200", "#00805e", "#b0508a", "#8a6d00", "#5d3a9b", "#1b2430"],
+  "dashes": ["none", "7 3", "2 3"],
+  "inputs": { "q": "#8250c4", "k": "#b87800", "v": "#0b8a8f" },
+  "roles": {
+    "shift": { "color": "#0072b2", "meaning": "looks at the previous token" },
+    "induction": { "color": "#c85200", "meaning": "looks at what followed its token before" },
+    "duplicate": { "color": "#00805e", "meaning": "looks at earlier copies of its token" },
+    "current": { "color": "#b0508a", "meaning": "looks at its own token" },
+    "sink": { "color": "#77705f", "meaning": "rests on the first token" },
+    "syntactic": { "color": "#5d3a9b", "meaning": "looks at a grammatically related word" },
+    "fixed_offset": { "color": "#8a6d00", "meaning": "looks a fixed distance back" },
+    "uniform": { "color": "#5b6675", "meaning": "spreads its attention evenly" },
+    "mixed": { "color": "#1b2430", "meaning": "has two roles about equally" },
+    "none": { "color": "#5b6675", "meaning": "has no clear role" }
+  },
+  "own_role": { "color": "#00747a", "meaning": "looks where its user-defined role says" }
+};
+
+export const { ink, muted, faint, rule, wash } = palette;
 export const highlight = "#fdf3d9";
 
-const distinct = ["#0072b2", "#c85200", "#00805e", "#b0508a", "#8a6d00", "#5d3a9b", ink];
-
-const standardRoles = new Map([
-  ["shift", { color: distinct[0], meaning: "looks at the previous token" }],
-  ["induction", { color: distinct[1], meaning: "looks at what followed its token before" }],
-  ["duplicate", { color: distinct[2], meaning: "looks at earlier copies of its token" }],
-  ["current", { color: distinct[3], meaning: "looks at its own token" }],
-  ["sink", { color: "#77705f", meaning: "rests on the first token" }], // quiet: most large models' heads do
-  ["syntactic", { color: distinct[5], meaning: "looks at a grammatically related word" }],
-  ["fixed_offset", { color: distinct[4], meaning: "looks a fixed distance back" }],
-  ["uniform", { color: muted, meaning: "spreads its attention evenly" }],
-  ["mixed", { color: ink, meaning: "has two roles about equally" }],
-  ["none", { color: muted, meaning: "has no clear role" }],
-]);
-const ownRole = { color: "#00747a", meaning: "looks where its user-defined role says" };
+const standardRoles = new Map(Object.entries(palette.roles)); // a sink is quiet: most large models' heads are one
 
 /** @param {string} role */
 export function roleStyle(role) {
-  return standardRoles.get(role) || ownRole;
+  return standardRoles.get(role) || palette.own_role;
 }
 
 /**
@@ -39,9 +46,9 @@ export function isTelling(label) {
 
 /** @param {number} index */
 export function groupStyle(index) {
-  const dashes = ["none", "7 3", "2 3"];
-  const round = Math.floor(index / distinct.length);
-  return { color: distinct[index % distinct.length], dash: dashes[round % dashes.length] };
+  const { groups, dashes } = palette;
+  const round = Math.floor(index / groups.length);
+  return { color: groups[index % groups.length], dash: dashes[round % dashes.length] };
 }
 
 export const wrongColor = "#b3261e";
@@ -57,11 +64,7 @@ export function verdictColor(verdict) {
   return verdictColors.get(verdict) || muted;
 }
 
-const inputColors = new Map([
-  ["q", "#8250c4"],
-  ["k", "#b87800"],
-  ["v", "#0b8a8f"],
-]);
+const inputColors = new Map(Object.entries(palette.inputs));
 
 /** @param {string} input Where an edge ends: "q", "k", "v", or nothing for a node that has one input. */
 export function inputColor(input) {
