@@ -43,7 +43,8 @@ function ruleCells(rules) {
 
 /** @param {ComparedRun} run */
 function runRow(run) {
-  const href = run.folder && `./${run.folder.split("/").map(encodeURIComponent).join("/")}/report.html`;
+  const folder = location.protocol === "about:" ? null : run.folder; // a notebook's frame has no files beside it
+  const href = folder && `./${folder.split("/").map(encodeURIComponent).join("/")}/report.html`;
   const name = html("span", {}, href ? html("a", { href }, run.name) : run.name);
   if (run.failure) name.append(html("small", { class: "failure" }, `Failed: ${run.failure}`));
   const holders = run.roles.map((held, r) => {
