@@ -12,6 +12,7 @@ namespace headlight::detail {
 extern const char* const report_page;
 extern const char* const comparison_page;
 extern const char* const circuit_page;
+extern const char* const pattern_page;
 
 // What a page opens with, as plain text.
 struct Finding {

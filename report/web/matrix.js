@@ -3,7 +3,7 @@ import { byId, html, svg } from "./dom.js";
 import { addFigure, onArrows } from "./figure.js";
 import { clamp, fixed, shortened } from "./format.js";
 import { attentionAt } from "./heatmap.js";
-import { headNames, report, samples } from "./model.js";
+import { headTitles, report, samples } from "./model.js";
 import { ink } from "./palette.js";
 import { box, pointerAt } from "./shapes.js";
 import { tokenMatrix } from "./token_matrix.js";
@@ -16,7 +16,7 @@ const matrixPlace = { x: 0, y: 0, cell: 1 };
 function drawMatrix(width) {
   const { tokens, frames } = samples[view.sample];
   const { label, color, pattern } = shownHead(view.head);
-  const name = `Head ${headNames[view.head]}: ${shortened(label, 24)}`;
+  const name = `Head ${shortened(headTitles[view.head], 24)}${label && ": "}${shortened(label, 24)}`;
   const step = frames.length > 1 ? shownStep() : undefined;
   const { root, place } = tokenMatrix(width, { pattern, tokens, name, color, step });
   Object.assign(matrixPlace, place);

@@ -2,11 +2,14 @@
 import { pageData } from "./dom.js";
 import { isTelling } from "./palette.js";
 
-/** @type {ReportData} A circuit's own page has only what ModelData lists. */
+/** @type {ReportData} A circuit's page has only what ModelData lists, and that of bare patterns less. */
 export const report = pageData();
 export const { analysis, samples } = report;
 export const { heads } = analysis;
 export const headNames = heads.map(({ layer, head }) => `${layer}.${head}`);
+
+/** What the reader calls each head. Bare patterns bring their own names, which need not differ. */
+export const headTitles = report.head_titles || headNames;
 
 /**
  * @param {number} head

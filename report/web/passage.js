@@ -1,5 +1,5 @@
 // The input as running text, shaded by where the chosen query looks.
-import { byId, svg } from "./dom.js";
+import { svg } from "./dom.js";
 import { addFigure, onArrows } from "./figure.js";
 import { clamp, tokenLabel } from "./format.js";
 import { attentionAt } from "./heatmap.js";
@@ -69,10 +69,11 @@ function drawPassage(width) {
   return root;
 }
 
-export function showPassage() {
+/** @param {HTMLElement} parent */
+export function showPassage(parent) {
   const note = "The outlined token is the query. Point at another, or use the arrow keys.";
   const about = { id: "passage", title: "Its attention over the text", note };
-  const { stage, redraw } = addFigure(byId("chosen"), about, drawPassage);
+  const { stage, redraw } = addFigure(parent, about, drawPassage);
   stage.setAttribute("role", "application");
   stage.addEventListener("mousemove", (event) => {
     const chip = /** @type {Element} */ (event.target).closest("[data-position]");

@@ -31,7 +31,7 @@ if (heads.length > 0) {
     showPlayer();
     showGrid();
     showMatrix();
-    showPassage();
+    showPassage(byId("chosen"));
   }
   showEvidence();
 }

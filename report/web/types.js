@@ -145,6 +145,7 @@
  * @property {Sample[]} samples
  * @property {{name: string, text: string}[]} settings
  * @property {Graph} [graph]
+ * @property {string[]} [head_titles] Only from pattern_page.cpp, whose heads have an empty label, and rows for layers.
  */
 
 /**
