@@ -15,7 +15,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from page_test import PageTest, main
+from opened_page_test import PageTest, main
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select
 

@@ -9,7 +9,7 @@ import json
 import re
 from typing import Any
 
-from page_test import PageTest, main
+from opened_page_test import PageTest, main
 from selenium.webdriver import ActionChains, Keys
 
 
