@@ -100,6 +100,7 @@ void Op::append(std::span<Tensor> outputs, detail::BackwardFunction backward) {
     tape_->slots.push_back({output, {}});
   }
   node.versions = tape_->versions(node);
+  tape_->watch_shared_memory(node);
   tape_->nodes.push_back(std::move(node));
 }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <unordered_set>
 #include <utility>
@@ -16,8 +17,6 @@ using detail::TapeNode;
 using detail::TapeState;
 
 namespace {
-
-thread_local TapeState* newest_tape = nullptr;
 
 class TimedBackward {
  public:
@@ -44,6 +43,11 @@ void run_backward(TapeState& tape, TapeNode& node) {
 }  // namespace
 
 TapeState*& detail::current_tape() {
+  thread_local TapeState* tape = nullptr;
+  return tape;
+}
+
+TapeState*& detail::newest_tape() {
   thread_local TapeState* tape = nullptr;
   return tape;
 }
@@ -100,7 +104,8 @@ void TapeState::check_start(const char* caller, const Tensor& output, const Tens
 }
 
 void TapeState::run(const char* caller, TapeNode& node, NodeGradients* apart) {
-  if (versions(node) != node.versions) {
+  if (versions(node) != node.versions ||
+      std::ranges::any_of(node.shared, &detail::SharedValue::has_changed)) {
     throw Error(
         fmt::format("{0}: a tensor that {1} used was written to after it was recorded; write to a clone, "
                     "or after {0}",
@@ -133,13 +138,13 @@ Tape::Tape()
       outer_(std::exchange(current_tape(), state_.get())) {
   static std::atomic<std::uint64_t> tapes_made = 0;
   state_->id = ++tapes_made;
-  state_->enclosing = std::exchange(newest_tape, state_.get());
+  state_->enclosing = std::exchange(detail::newest_tape(), state_.get());
   state_->outermost_id = state_->enclosing != nullptr ? state_->enclosing->outermost_id : state_->id;
 }
 
 Tape::~Tape() {
   current_tape() = outer_;
-  newest_tape = state_->enclosing;
+  detail::newest_tape() = state_->enclosing;
 }
 
 void Tape::backward(const Tensor& loss) { backward(loss, detail::unit_upstream("backward", loss)); }

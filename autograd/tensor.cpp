@@ -4,6 +4,7 @@
 #include <headlight/autograd/host.h>
 #include <headlight/autograd/kernels/copy.h>
 #include <headlight/autograd/ops.h>
+#include <headlight/autograd/shared_memory.h>
 #include <headlight/autograd/tape.h>
 
 #include <fmt/format.h>
@@ -35,25 +36,20 @@ Tensor from_values(const Shape& shape, std::span<const T> values, DType dtype) {
 }
 
 void prepare_write(const Tensor& x) {
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    if (x.strides()[axis] == 0 && x.shape()[axis] > 1 && x.count() > 0) {
-      throw InputError("cannot write to a broadcast view, whose elements share memory: clone() it first");
-    }
-  }
+  if (detail::is_broadcast(x))
+    throw InputError("cannot write to a broadcast view, whose elements share memory: clone() it first");
   detail::note_write(x);
 }
 
 // Once for each thread, since a training loop would repeat it at every step.
 void warn_if_gradient_is_cut(const Tensor& destination, const Tensor& source) {
   thread_local bool warned = false;
-  if (!Tape::recording()) return;
-  const detail::TensorState& values = state(source);
-  const bool tracked = values.requires_grad || values.tape == detail::current_tape()->id;
+  if (!is_tracked(source)) return;
   // To write a value made from a gradient into a leaf, as in w.assign(w - lr * slope), is an optimizer's
   // step.
-  const bool is_step =
-      destination.requires_grad() && values.unrecorded_gradient >= detail::current_tape()->outermost_id;
-  if (!tracked || is_step || std::exchange(warned, true)) return;
+  const bool is_step = destination.requires_grad() &&
+                       state(source).unrecorded_gradient >= detail::current_tape()->outermost_id;
+  if (is_step || std::exchange(warned, true)) return;
   send_warning(
       "assign() is not differentiable, so no gradient will flow back to the value that it wrote; build the "
       "tensor with where(), concat(), stack() or scatter() instead, or assign detach(value) if that is "
@@ -133,7 +129,8 @@ void Tensor::assign(const Tensor& source) {
   op.expect(source.dtype() == dtype() && detail::broadcasts_to(source.shape(), shape()),
             "a source with the destination's dtype that broadcasts to its shape");
   prepare_write(*this);
-  const bool may_overlap = state(source).storage == state_->storage;
+  const bool may_overlap = state(source).storage == state_->storage || state(source).storage->is_borrowed() ||
+                           state_->storage->is_borrowed();
   kernels::copy(may_overlap ? clone(source) : source, *this);
 }
 

@@ -61,7 +61,8 @@ Tensor Module::add_parameter(std::string name, Tensor initial) {
   // Kernels update a parameter in place, so it gets contiguous memory that no other tensor sees.
   if (!initial.requires_grad()) {
     const detail::TensorState& given = detail::state(initial);
-    if (given.tape != 0 || given.storage.use_count() > 1 || !initial.is_contiguous())
+    if (given.tape != 0 || given.storage.use_count() > 1 || given.storage->is_borrowed() ||
+        !initial.is_contiguous())
       initial = clone(detach(initial));
   }
   return add_member({.name = std::move(name), .parameter = initial.set_requires_grad()}).parameter;
@@ -97,8 +98,13 @@ HookPoint& Module::add_hook_point_on_request(std::string name, HookAxes axes) {
   return point;
 }
 
-Module& Module::adopt(std::string name, std::unique_ptr<Module> child) {
+Module& Module::add_shared(std::string name, std::shared_ptr<Module> child) {
   if (!child) throw InputError(fmt::format("the child module \"{}\" is null", name));
+  bool holds_this = child.get() == this;
+  child->visit(
+      [&](const std::string& /*name*/, const Member& member) { holds_this |= member.child.get() == this; });
+  if (holds_this)
+    throw InputError(fmt::format("a module cannot hold itself, as it would through \"{}\"", name));
   child->train(training_);
   return *add_member({.name = std::move(name), .child = std::move(child)}).child;
 }

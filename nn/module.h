@@ -67,8 +67,11 @@ class Module {
 
   template <std::derived_from<Module> M>
   M& add(const std::string& name, std::unique_ptr<M> child) {
-    return static_cast<M&>(adopt(name, std::move(child)));
+    return static_cast<M&>(add_shared(name, std::move(child)));
   }
+
+  // For a child that has other owners, or other names. It must not hold this module.
+  Module& add_shared(std::string name, std::shared_ptr<Module> child);
 
   template <std::derived_from<Module> M, class... Arguments>
   M& add(const std::string& name, Arguments&&... arguments) {
@@ -82,13 +85,12 @@ class Module {
     std::string name;
     Tensor parameter;
     Tensor buffer;
-    std::unique_ptr<Module> child;
+    std::shared_ptr<Module> child;
     std::unique_ptr<HookPoint> hook_point;
     bool on_request = false;
   };
   using Visitor = std::function<void(const std::string& name, const Member& member)>;
 
-  Module& adopt(std::string name, std::unique_ptr<Module> child);
   Member& add_member(Member member);
   const Member* find_member(std::string_view name) const;
   void visit(const Visitor& visitor, const std::string& prefix = "") const;

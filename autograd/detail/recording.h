@@ -12,6 +12,14 @@ struct TapeInput {
   bool got_gradient = false;
 };
 
+// A recorded tensor in memory that another library can write to.
+struct SharedValue {
+  Tensor value;
+  std::size_t checksum;
+
+  bool has_changed() const;
+};
+
 struct TapeNode {
   const char* name;
   PoolVector<TapeInput> inputs;
@@ -21,6 +29,7 @@ struct TapeNode {
   BackwardFunction backward;
   double backward_flops;
   std::uint64_t versions = 0;  // summed over the inputs and outputs; versions only grow
+  std::vector<SharedValue> shared{};
 };
 
 // The gradient of a tensor that was split. Kernels write its parts in place, which saves joining them.
@@ -50,6 +59,7 @@ struct TapeState {
 
   bool tracks(const Tensor& x) const;  // whether a gradient can flow into x
   std::uint64_t versions(const TapeNode& node) const;
+  void watch_shared_memory(TapeNode& node) const;  // adds to its `shared`
   Tensor& gradient_of(const Tensor& x);
 
   // What Tape::backward and grad() both demand. `caller` starts the messages.
@@ -69,6 +79,7 @@ struct NodeGradients {
 Tensor unit_upstream(const char* caller, const Tensor& loss);
 
 TapeState*& current_tape();
+TapeState*& newest_tape();  // of this thread, even if a NoTape hides it
 
 // Where a kernel can write an input's gradient directly: the first writer overwrites and later ones add.
 // It is contiguous, and valid until the next call on the same Gradients.

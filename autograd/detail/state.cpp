@@ -4,7 +4,11 @@
 namespace headlight::detail {
 
 Storage::Storage(std::size_t bytes) : memory(pool_allocate(bytes)), bytes(bytes) {}
-Storage::~Storage() { pool_free(memory, bytes); }
+Storage::Storage(std::shared_ptr<void> lender) : lender(std::move(lender)), outside_users(1) {}
+
+Storage::~Storage() {
+  if (!is_borrowed()) pool_free(memory, bytes);
+}
 
 TensorState& TensorAccess::state(const Tensor& x) {
   if (!x.defined()) {
@@ -39,15 +43,24 @@ Tensor read_only(const Tensor& x) {
   return view;
 }
 
+bool is_broadcast(const Tensor& x) {
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (x.strides()[axis] == 0 && x.shape()[axis] > 1) return x.count() > 0;
+  }
+  return false;
+}
+
 bool is_exclusive(const Tensor& x) {
-  return TensorAccess::is_sole_handle(x) && state(x).storage.use_count() == 1 && !state(x).read_only &&
-         x.is_contiguous();
+  return TensorAccess::is_sole_handle(x) && state(x).storage.use_count() == 1 &&
+         !state(x).storage->is_borrowed() && !state(x).read_only && x.is_contiguous();
 }
 
 void note_write(const Tensor& x) {
   if (state(x).read_only) {
     throw InputError(
-        "this tensor is read-only, as an observer's is: clone() it, or attach an editor instead");
+        "this tensor is read-only, as an observer's is, or a copy that looks like a view: clone() it, or in "
+        "a "
+        "hook attach an editor instead");
   }
   ++state(x).storage->version;
 }

@@ -4,17 +4,25 @@
 #include <headlight/autograd/parameter_kind.h>
 #include <headlight/autograd/tensor.h>
 
+#include <atomic>
+
 namespace headlight::detail {
 
 struct Storage {
   explicit Storage(std::size_t bytes);
+  explicit Storage(std::shared_ptr<void> lender);  // has no memory of its own
   ~Storage();
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
 
-  void* const memory;
-  const std::size_t bytes;
+  bool is_borrowed() const { return memory == nullptr; }
+
+  void* const memory = nullptr;
+  const std::size_t bytes = 0;
   std::uint64_t version = 0;  // counts writes, so that a tape notices them
+
+  std::shared_ptr<void> lender;
+  std::atomic<int> outside_users = 0;  // whose writes are not counted; see shared_memory.h
 };
 
 struct TensorState {
@@ -53,6 +61,8 @@ inline bool is_float(const Tensor& x) { return x.defined() && x.dtype() != DType
 Tensor alias(const Tensor& x);
 Tensor alias(const Tensor& x, const Shape& shape, const Shape& strides, Index offset = 0);
 Tensor read_only(const Tensor& x);
+
+bool is_broadcast(const Tensor& x);  // some of its elements share memory
 
 // Whether x is contiguous and can be overwritten without anyone else seeing it.
 bool is_exclusive(const Tensor& x);
