@@ -44,6 +44,7 @@ HostScope::HostScope(Host host)
   inherit(host_.progress, current_host().progress);
   inherit(host_.stop, current_host().stop);
   inherit(host_.spell, current_host().spell);
+  inherit(host_.fork, current_host().fork);
   current_host_scope = this;
 }
 

@@ -37,6 +37,7 @@ struct Host {
   std::function<void(const Work* work)> progress;   // told of the outermost work, and null when that ends
   std::function<bool()> stop;                       // asked during all long work
   std::function<std::string(const Phrase&)> spell;  // unset: as in "headlight train --d-model 8"
+  std::function<int()> fork;  // starts a sweep's processes, for an interpreter that must know; unset: fork()
 };
 
 // Makes a host this thread's while it lives. Members that are left unset stay as they were.

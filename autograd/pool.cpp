@@ -2,6 +2,7 @@
 #include <headlight/autograd/pool.h>
 
 #include <fmt/format.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -87,7 +88,12 @@ struct Pool {
 
 // Never destroyed: a user's static tensors may be freed at any point during exit.
 Pool& pool() {
-  static Pool* const instance = new Pool;
+  static Pool* const instance = [] {
+    // A child of fork() would wait for ever for a lock that another thread held.
+    const auto unlock = [] { pool().mutex.unlock(); };
+    pthread_atfork([] { pool().mutex.lock(); }, unlock, unlock);
+    return new Pool;
+  }();
   return *instance;
 }
 

@@ -16,7 +16,8 @@ Index train(TrainingStep& step, const Task& task, const LoopOptions& options) {
                             .gradient_norm = result.gradient_norm,
                             .lr = result.lr,
                             .values = std::move(result.values),
-                            .model = &step.module()};
+                            .model = &step.module(),
+                            .config = &config};
     for (const Callback& callback : options.callbacks) callback(progress);
     work.advance();
   }

@@ -60,7 +60,7 @@ ChildProcesses::~ChildProcesses() {
 void ChildProcesses::start(const std::function<bool()>& work, End end) {
   omp_pause_resource_all(omp_pause_soft);  // a child would wait forever for threads that fork does not copy
   static_cast<void>(std::fflush(nullptr));
-  const pid_t child = fork();
+  const pid_t child = current_host().fork ? current_host().fork() : fork();
   if (child < 0) refuse_process();
   if (child == 0) be_child(work);
   running_[child] = std::move(end);
