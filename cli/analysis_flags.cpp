@@ -18,8 +18,7 @@ Task task_in_vocabulary(const std::filesystem::path& file, FileOptions options, 
   // Without the model's own tokenizer, a text's characters would be given unrelated ids.
   if (!options.tokenizer) {
     Task task = file_task(file, options);
-    if (task.info().tokenizer)
-      throw InputError("this model has no tokenizer, so --data must hold token ids, not text");
+    if (task.info().tokenizer) refuse("this model has no tokenizer, so --data must hold token ids, not text");
     if (task.info().vocabulary <= vocabulary) return task;
   }
   options.vocabulary = vocabulary;
@@ -48,7 +47,7 @@ Task examples_in_vocabulary(const DataFlags& flags, const LoadedModel& model, In
                      .eos = model.eos,
                      .layout = model.examples});
   if (task.info().tokenizer && !model.tokenizer)
-    throw InputError("this model has no tokenizer, so --data must be an array of token ids, not text");
+    refuse("this model has no tokenizer, so --data must be an array of token ids, not text");
   return task;
 }
 
@@ -91,16 +90,15 @@ void DataFlags::declare(Flags& flags, const std::string& help) {
 
 void DataFlags::check() const {
   if (!file && (context || !field.empty() || !encoding.empty()))
-    throw InputError("--context, --field and --encoding need --data");
-  if (!file && (!answer_field.empty() || answer_from))
-    throw InputError("--answer-field and --answer-from need --data");
+    refuse("--context, --field and --encoding need --data");
+  if (!file && (!answer_field.empty() || answer_from)) refuse("--answer-field and --answer-from need --data");
 }
 
 Task DataFlags::task(const LoadedModel& model) const {
   const TransformerConfig& config = model.config();
   const Index window = context.value_or(config.context);
   if (window < 1 || window > config.context) {
-    throw InputError(fmt::format("--context must be from 1 to the model's context of {}", config.context));
+    refuse(fmt::format("--context must be from 1 to the model's context of {}", config.context));
   }
   const FileOptions options{.context = window,
                             .tokenizer = model.tokenizer,
@@ -132,8 +130,9 @@ std::string DataFlags::training_overlap(const LoadedModel& model, const Task& ta
   return lies_within(*file, model.run->data) ? "is in the folder that the model was trained on" : "";
 }
 
-DisplayOptions display_options(const LoadedModel& model) {
-  DisplayOptions options{.color = color_wanted(stdout), .width = terminal_width(stdout)};
+DisplayOptions display_options(const LoadedModel& model, const CommandCall* call) {
+  DisplayOptions options;
+  if (call == nullptr) options = {.color = color_wanted(stdout), .width = terminal_width(stdout)};
   if (model.tokenizer) {
     options.token_text = [tokenizer = *model.tokenizer](Token token) { return tokenizer.display(token); };
   }

@@ -32,7 +32,7 @@ struct DataFlags {
   std::optional<Index> answer_from;
 };
 
-// For stdout, with the model's tokenizer.
-DisplayOptions display_options(const LoadedModel& model);
+// With the model's tokenizer. Without a call, it suits stdout.
+DisplayOptions display_options(const LoadedModel& model, const CommandCall* call);
 
 }  // namespace headlight::cli

@@ -1,12 +1,8 @@
-#include <headlight/data/text.h>
+#include <headlight/cli/call_command.h>
 #include <headlight/report/edge_report.h>
 #include <headlight/train/analysis_options.h>
 #include <headlight/train/circuits.h>
 #include <headlight/train/run.h>
-
-#include <fmt/format.h>
-
-#include <cstdio>
 
 #include "analysis_flags.h"
 #include "page_file.h"
@@ -49,10 +45,12 @@ class FindCircuit : public Command {
 
   void run() override {
     options_.method = parse_edge_method(canonical_name(method_));
+    if (call() != nullptr) pairs_.own_metric = call()->metric;
     check_flags();
     options_.steps = ig_steps_.value_or(options_.steps);
     options_.faithfulness = faithfulness_.value_or(options_.faithfulness);
-    const LoadedModel model = load_model(model_);
+    const auto opened = open_model(model_);
+    const LoadedModel& model = *opened;
     if (over_training_) require_earlier_checkpoints(model);
     const ModelView view(model.module(), model.config());
     const PromptPairs pairs = pairs_.pairs(model, own().task, encoding_);
@@ -61,32 +59,29 @@ class FindCircuit : public Command {
     EdgeCircuit circuit = find_edge_circuit(view, pairs, metric, options_);
     if (over_training_) circuit.training = circuit_over_training(circuit, model, pairs, metric);
     const Analysis heads = json_ && !out_ ? Analysis() : analyze_heads(model, pairs);
-    DisplayOptions display = display_options(model);
+    DisplayOptions display = display_options(model, call());
     display.rows = rows_;
-    fmt::print("{}", json_ ? to_json(circuit) + "\n" : to_text(circuit, heads.heads, display));
+    present([&] { return to_text(circuit, heads.heads, display); }, [&] { return to_json(circuit); }, json_);
     if (!out_) return;
-    std::fflush(stdout);
     write_circuit_page(*out_, view, circuit, heads,
                        {.title = model_,
                         .tokenizer = model.tokenizer ? &*model.tokenizer : nullptr,
                         .probes = {.bos = model.bos},
                         .tokens = pairs.rows.front().clean,
                         .settings = first_pair(pairs)});
-    fmt::print(stderr, "wrote {}\n", printable(out_->string()));
+    note_written(*out_);
   }
 
   void check_flags() const {
     pairs_.check();
-    if (options_.edges && faithfulness_) throw InputError("give --edges or --faithfulness, not both");
-    if (!encoding_.empty() && !pairs_.file) throw InputError("--encoding needs --pairs");
-    if (rows_ < 0) throw InputError("--rows cannot be negative");
-    if (ig_steps_ && options_.method != EdgeMethod::eap_ig)
-      throw InputError("--ig-steps needs --method eap-ig");
+    if (options_.edges && faithfulness_) refuse("give --edges or --faithfulness, not both");
+    if (!encoding_.empty() && !pairs_.file) refuse("--encoding needs --pairs");
+    if (rows_ < 0) refuse("--rows cannot be negative");
+    if (ig_steps_ && options_.method != EdgeMethod::eap_ig) refuse("--ig-steps needs --method=eap-ig");
     if (!out_) return;
     check_page_file(*out_);
     if (out_->has_extension() && !canonical_name(out_->extension().string()).starts_with(".htm"))
-      throw InputError(
-          "--out writes a page, whose buttons save SVG, PNG and Graphviz text; name an .html file");
+      refuse("--out writes a page, whose buttons save SVG, PNG and Graphviz text; name an .html file");
   }
 
   Analysis analyze_heads(const LoadedModel& model, const PromptPairs& pairs) const {

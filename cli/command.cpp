@@ -1,9 +1,37 @@
 #include "command.h"
 
-#include <headlight/autograd/error.h>
+#include <headlight/cli/call_command.h>
+#include <headlight/data/text.h>
 #include <headlight/data/typed_text.h>
 
+#include <algorithm>
+#include <iostream>
+#include <set>
+
 namespace headlight::cli {
+
+std::string setting_key(std::string_view flag) {
+  std::string key(flag.substr(2));
+  std::ranges::replace(key, '-', '_');
+  return key;
+}
+
+std::string worded(std::string_view text) {
+  std::string words;
+  const auto take = [&](std::size_t size) {
+    const std::string_view taken = text.substr(0, size);
+    text.remove_prefix(taken.size());
+    return std::string(taken);
+  };
+  for (words = take(text.find("--")); !text.empty(); words += take(text.find("--"))) {
+    const std::string flag = take(text.find_first_not_of("-abcdefghijklmnopqrstuvwxyz"));
+    const std::string value = text.starts_with('=') ? take(text.find_first_of(" ,;)")).substr(1) : "";
+    words += spelled(setting_key(flag), value);
+  }
+  return words;
+}
+
+void refuse(std::string_view text) { throw InputError(worded(text)); }
 
 void parse(const std::string& text, std::string& value) { value = text; }
 
@@ -45,6 +73,43 @@ void Flags::model(std::string& model) {
 void Flags::threads() {
   add({"--threads N", "Threads to use (default: all cores); results are the same at any count",
        [](const std::string& text) { set_threads(parse_number<int>(text)); }});
+}
+
+void check_flags_differ(const Flags& flags, const std::string& subcommand) {
+  std::set<std::string> keys = {"--help"};
+  for (const Flag& flag : flags.all()) {
+    if (keys.insert(flag.key()).second) continue;
+    throw InputError("this program declares a setting whose flag, " + flag.key() + ", is already one of `" +
+                     subcommand + "`; rename the setting");
+  }
+}
+
+std::shared_ptr<const LoadedModel> Command::open_model(const std::string& name) const {
+  if (call() != nullptr && call()->model != nullptr) return {std::shared_ptr<void>(), call()->model};
+  return std::make_shared<const LoadedModel>(load_model(name));
+}
+
+void Command::present(const Form& text, const Form& json, bool as_json) const {
+  if (call() == nullptr) return present(as_json ? json() + "\n" : text());
+  present(text());
+  program_.result->json = json();
+}
+
+void Command::present(const std::string& text) const {
+  if (call() == nullptr) {
+    std::cout << text << std::flush;
+  } else {
+    program_.result->text += text;
+  }
+}
+
+void Command::note_written(const std::filesystem::path& file) const {
+  if (call() == nullptr) std::cerr << "wrote " << printable(file.string()) << '\n';
+}
+
+std::vector<CommandInfo> subcommands() {
+  return {train_command(),    inspect_command(), circuit_command(), eval_command(),     report_command(),
+          generate_command(), export_command(),  sweep_command(),   describe_command(), bench_command()};
 }
 
 }  // namespace headlight::cli

@@ -1,4 +1,4 @@
-// A subcommand is one file, and a name in the lists below and in dispatch.cpp:
+// A subcommand is one file, and a name in the lists below and in command.cpp:
 //
 //   class Eval : public Command {
 //     void declare(Flags& flags) override { flags.model(model_); flags.toggle("--json", json_, "..."); }
@@ -20,8 +20,11 @@
 #include <vector>
 
 namespace headlight {
+struct CommandCall;
+struct CommandResult;
+struct LoadedModel;
 struct RunOptions;
-}
+}  // namespace headlight
 
 namespace headlight::cli {
 
@@ -40,6 +43,11 @@ struct Flag {
 
 std::string canonical_name(std::string_view typed);  // "--d-model" for "--D_model"
 std::string flag_name(const std::string& key);       // and for "d_model"
+std::string setting_key(std::string_view flag);      // "d_model" for "--d-model"
+
+// Our own text, with each --flag and --flag=VALUE in the host's words.
+std::string worded(std::string_view text);
+[[noreturn]] void refuse(std::string_view text);  // throws that as an InputError
 
 // Each throws an InputError that says what it expected.
 void parse(const std::string& text, std::string& value);
@@ -75,10 +83,17 @@ class Flags {
   std::vector<Flag> flags_;
 };
 
+// Throws if a declared setting repeats one of the subcommand's flags.
+void check_flags_differ(const Flags& flags, const std::string& subcommand);
+
 // The program that the command runs in.
 struct Program {
   std::string name;
   const RunOptions* options = nullptr;  // its own task, roles and other parts
+
+  // Set by call_command(), which takes the result in place of the terminal.
+  const CommandCall* call = nullptr;
+  CommandResult* result = nullptr;
 };
 
 class Command {
@@ -87,13 +102,23 @@ class Command {
   virtual void declare(Flags& flags) = 0;
   virtual void run() = 0;
 
-  void set_program(const Program& program) { own_ = program.options; }
+  void set_program(const Program& program) { program_ = program; }
 
  protected:
-  const RunOptions& own() const { return *own_; }  // what run_command() was given
+  const RunOptions& own() const { return *program_.options; }  // what run_command() was given
+  const CommandCall* call() const { return program_.call; }    // null on a terminal
+
+  std::shared_ptr<const LoadedModel> open_model(const std::string& name) const;  // or the call's
+
+  // A terminal gets one of the two forms, and a call both.
+  using Form = std::function<std::string()>;
+  void present(const Form& text, const Form& json, bool as_json) const;
+  void present(const std::string& text) const;
+
+  void note_written(const std::filesystem::path& file) const;  // on a terminal
 
  private:
-  const RunOptions* own_ = nullptr;
+  Program program_;
 };
 
 struct CommandInfo {
@@ -119,6 +144,7 @@ CommandInfo export_command();
 CommandInfo sweep_command();
 CommandInfo describe_command();
 CommandInfo bench_command();
+std::vector<CommandInfo> subcommands();
 
 // Runs the subcommand that the arguments name, or prints the help or the version.
 void dispatch(const Program& program, std::vector<std::string> words);

@@ -13,7 +13,6 @@
 
 #include <fmt/format.h>
 
-#include <iostream>
 #include <set>
 
 namespace headlight::cli {
@@ -40,8 +39,7 @@ std::string as_json(const RunConfig& config, const ModelCost& cost) {
       R"({{"layers":{},"heads":{},"kv_heads":{},"d_model":{},"d_head":{},"d_value":{},"d_ff":{},"vocab":{},)"
       R"("context":{},"sliding_window":{},"parameters":{},"embedding_parameters":{},)"
       R"("attention_parameters_per_layer":{},"ffn_parameters_per_layer":{},"kv_cache_values_per_token":{},)"
-      R"("forward_flops_per_token":{},"training_flops_per_token":{},"batch":{},"training_bytes":{:.0f}}})"
-      "\n",
+      R"("forward_flops_per_token":{},"training_flops_per_token":{},"batch":{},"training_bytes":{:.0f}}})",
       model.layers, model.heads, model.kv_head_count(), model.d_model, model.head_size(), model.value_size(),
       model.d_ff, model.vocab, model.context, model.sliding_window, cost.parameters,
       part(cost.embedding_parameters), part(cost.attention_parameters_per_layer),
@@ -117,7 +115,7 @@ class Describe : public Command {
     }
     config.validate();
     if (config.model.vocab == 0 && config.task == "text" && config.data.empty()) {
-      send_note("assuming Tiny Shakespeare's 65 characters; --data or --vocab sets the vocabulary");
+      send_note(worded("assuming Tiny Shakespeare's 65 characters; --data or --vocab sets the vocabulary"));
       config.model.vocab = tiny_shakespeare_characters;
     }
     if (config.model.vocab == 0 || config.model.context == 0) {
@@ -127,7 +125,7 @@ class Describe : public Command {
     }
     const ModelCost cost =
         config.model.has_custom_layers() ? measure_model_cost(config.model) : model_cost(config.model);
-    std::cout << (json_ ? as_json(config, cost) : as_text(config, cost));
+    present([&] { return as_text(config, cost); }, [&] { return as_json(config, cost); }, json_);
   }
 
   std::optional<RunConfig> model_;  // empty for a preset

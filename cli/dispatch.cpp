@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <iostream>
-#include <set>
 #include <string_view>
 
 namespace headlight::cli {
@@ -85,17 +84,6 @@ std::string with_program_name(std::string examples, const std::string& name) {
   return examples;
 }
 
-// Only a declared setting can repeat a flag. Every subcommand is checked, so that the program's author learns
-// of it before any run has stored that name.
-void check_flags_differ(const Flags& flags, const std::string& subcommand) {
-  std::set<std::string> keys = {"--help"};
-  for (const Flag& flag : flags.all()) {
-    if (keys.insert(flag.key()).second) continue;
-    throw InputError("this program declares a setting whose flag, " + flag.key() + ", is already one of `" +
-                     subcommand + "`; rename the setting");
-  }
-}
-
 }  // namespace
 
 void dispatch(const Program& program, std::vector<std::string> words) {
@@ -115,16 +103,15 @@ void dispatch(const Program& program, std::vector<std::string> words) {
   std::unique_ptr<Command> command;
   Flags flags;
   bool own_terminal = false;
-  for (const CommandInfo& info :
-       {train_command(), inspect_command(), circuit_command(), eval_command(), report_command(),
-        generate_command(), export_command(), sweep_command(), describe_command(), bench_command()}) {
+  for (const CommandInfo& info : subcommands()) {
     CLI::App* subcommand =
         app.add_subcommand(info.name, info.summary)->footer(with_program_name(info.examples, program.name));
     std::unique_ptr<Command> each = info.make();
     each->set_program(program);
     Flags its_flags;
     each->declare(its_flags);
-    check_flags_differ(its_flags, info.name);
+    check_flags_differ(its_flags,
+                       info.name);  // of all, so that an author learns before a run stores the name
     if (name == words.end() || *name != info.name) continue;
     subcommand->get_help_ptr()->group(Flag().group);  // newer versions of CLI11 would give it another heading
     command = std::move(each);

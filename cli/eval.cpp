@@ -22,7 +22,8 @@ class Eval : public Command {
 
   void run() override {
     data_.check();
-    const LoadedModel model = load_model(model_);
+    const auto opened = open_model(model_);
+    const LoadedModel& model = *opened;
     const ModelView view(model.module(), model.config());
     const std::vector<Head> heads = ablation_.heads(view);
     const Task task = data_.file ? data_.task(model) : training_task(model, own().task);
@@ -32,9 +33,10 @@ class Eval : public Command {
     if (!heads.empty() && !json_) unablated = measure(model, view, task);
     const Ablation ablation(view, heads, stand_ins);
     const Evaluation evaluation = measure(model, view, task);
-    if (unablated) fmt::print("Ablated: {} ({})\n\n", to_string(heads), ablation_.zero ? "zero" : "mean");
-    fmt::print("{}", json_ ? to_json(evaluation) + "\n"
-                           : evaluation_table(evaluation, unablated, display_options(model)));
+    if (unablated)
+      present(fmt::format("Ablated: {} ({})\n\n", to_string(heads), ablation_.zero ? "zero" : "mean"));
+    present([&] { return evaluation_table(evaluation, unablated, display_options(model, call())); },
+            [&] { return to_json(evaluation); }, json_);
   }
 
   Evaluation measure(const LoadedModel& model, const ModelView& view, const Task& task) const {

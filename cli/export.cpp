@@ -5,7 +5,7 @@
 #include <headlight/models/hub/hub.h>
 #include <headlight/train/signals.h>
 
-#include <iostream>
+#include <fmt/format.h>
 
 namespace headlight::cli {
 namespace {
@@ -18,7 +18,8 @@ class Export : public Command {
   }
 
   void run() override {
-    const LoadedModel model = load_model(model_);
+    const auto opened = open_model(model_);
+    const LoadedModel& model = *opened;
     const StopSignals signals;  // so that a signal leaves no half-written folder
     const std::string family = export_hub_model(out_, model);
     if (!model.tokenizer_error.empty()) send_note("The tokenizer was left out: " + model.tokenizer_error);
@@ -29,8 +30,8 @@ class Export : public Command {
       send_note("Other programs add no markers, so write a prompt as: " + marker(model.examples->bos) +
                 " INPUT " + marker(model.examples->separator));
     }
-    std::cout << "Wrote a " << family << " model " << (model.tokenizer ? "and its" : "without a")
-              << " tokenizer to " << printable(out_.string()) << '\n';
+    present(fmt::format("Wrote a {} model {} tokenizer to {}\n", family,
+                        model.tokenizer ? "and its" : "without a", printable(out_.string())));
   }
 
   std::string model_;

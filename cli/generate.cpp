@@ -17,7 +17,7 @@ namespace headlight::cli {
 namespace {
 
 // Line breaks and tabs are the text's layout. Any other control character is shown as an escape.
-void print(std::string_view text) {
+void print_safely(std::string_view text) {
   for (std::size_t end = 0; (end = text.find_first_of("\n\t")) != std::string_view::npos;) {
     std::cout << printable(text.substr(0, end)) << text[end];
     text.remove_prefix(end + 1);
@@ -29,7 +29,7 @@ void print(std::string_view text) {
 Token first_token(const LoadedModel& model) {
   if (model.bos) return *model.bos;
   if (const auto newline = model.tokenizer ? model.tokenizer->find("\n") : std::nullopt) return *newline;
-  throw InputError("this model has no token to start a text with; give --prompt or --tokens");
+  refuse("this model has no token to start a text with; give --prompt or --tokens");
 }
 
 class Generate : public Command {
@@ -49,8 +49,9 @@ class Generate : public Command {
   }
 
   void run() override {
-    if (!tokens_.empty() && !prompt_.empty()) throw InputError("give --prompt or --tokens, not both");
-    const LoadedModel model = load_model(model_);
+    if (!tokens_.empty() && !prompt_.empty()) refuse("give --prompt or --tokens, not both");
+    const auto opened = open_model(model_);
+    const LoadedModel& model = *opened;
     const bool is_greedy = model.examples && options_.sampling.top_k == 0 && options_.sampling.top_p == 1;
     options_.sampling.temperature = temperature_.value_or(is_greedy ? 0 : options_.sampling.temperature);
     options_.use_cache = !no_cache_;
@@ -59,9 +60,11 @@ class Generate : public Command {
     continue_text(model);
   }
 
+  void print(const std::string& text) const { call() != nullptr ? present(text) : print_safely(text); }
+
   void answer(const LoadedModel& model) const {
     if (prompt_.empty() && tokens_.empty())
-      throw InputError("this model was trained on examples; give an example's input with --prompt");
+      refuse("this model was trained on examples; give an example's input with --prompt");
     const GeneratedAnswer answer =
         generate_answer(model, tokens_.empty() ? example_prompt(model, prompt_) : tokens_, options_);
     if (tokens_.empty()) {
@@ -74,7 +77,7 @@ class Generate : public Command {
     if (answer.is_complete) return;
     send_warning(fmt::format("the answer stopped at {}, and may be cut short",
                              std::ssize(answer.tokens) == options_.max_tokens
-                                 ? "--max-tokens"
+                                 ? spelled("max_tokens")
                                  : "the end of the model's context"));
   }
 
@@ -100,6 +103,7 @@ class Generate : public Command {
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     print_tokens();
     print((decoder_ ? decoder_->finish() : "") + "\n");
+    if (call() != nullptr) return;
     std::cerr << fmt::format("{} tokens, {:.1f} a second{}\n", added.size(), added.size() / elapsed.count(),
                              std::ssize(added) < options_.max_tokens ? "; the model ended the text" : "");
   }

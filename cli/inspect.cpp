@@ -1,6 +1,7 @@
 #include <headlight/autograd/host.h>
 #include <headlight/autograd/indexing.h>
 #include <headlight/autograd/ops.h>
+#include <headlight/cli/call_command.h>
 #include <headlight/data/text.h>
 #include <headlight/data/typed_text.h>
 #include <headlight/inspect/activations.h>
@@ -52,7 +53,7 @@ struct SequenceFlags {
   bool given() const { return text || ids; }
 
   std::vector<Token> tokens(const LoadedModel& model, const char* names) const {
-    if (text && ids) throw InputError(fmt::format("give only one of {}", names));
+    if (text && ids) refuse(fmt::format("give only one of {}", names));
     return text ? model.require_tokenizer().encode(*text) : ids.value_or(std::vector<Token>());
   }
 
@@ -122,8 +123,10 @@ class Inspect : public Command {
   }
 
   void run() override {
+    if (call() != nullptr) pairs_.own_metric = call()->metric;
     check_flags();
-    const LoadedModel model = load_model(model_);
+    const auto opened = open_model(model_);
+    const LoadedModel& model = *opened;
     const ModelView view(model.module(), model.config());
     const std::vector<std::string> hooks =
         hooks_ ? select_hooks(view.module(), hook_names(*hooks_)) : std::vector<std::string>();
@@ -146,15 +149,25 @@ class Inspect : public Command {
       dump_activations(
           view, shown_input(view, analysis).batches, *dump_, hooks,
           {options_.rules.tokenizer, analysis.rules ? analysis.rules->heads : std::vector<HeadRule>()});
-      fmt::print(stderr, "wrote {}\n", printable(dump_->string()));
+      note_written(*dump_);
     }
-    fmt::print("{}", json_ ? to_json(analysis) + "\n" : text(model, view, analysis));
+    present([&] { return text(model, view, analysis); }, [&] { return to_json(analysis); }, json_);
+    if (call() != nullptr && !call()->page.empty()) write_page(model, view, analysis);
+  }
+
+  void write_page(const LoadedModel& model, const ModelView& view, const Analysis& analysis) const {
+    ReportOptions page{.title = model_,
+                       .tokenizer = model.tokenizer ? &*model.tokenizer : nullptr,
+                       .probes = options_.probes};
+    if (input_.given()) page.tokens = options_.input.batches.front().tokens.to_vector<Token>();
+    if (options_.pairs) page.tokens = options_.pairs->rows.front().clean;
+    write_report(call()->page, view, analysis, page);
   }
 
   void check_flags() const {
-    if (input_.given() && data_.file) throw InputError("give only one of --text, --tokens and --data");
+    if (input_.given() && data_.file) refuse("give only one of --text, --tokens and --data");
     if (pairs_.given() && (input_.given() || data_.file || corrupted_.given() || answer_.given()))
-      throw InputError(
+      refuse(
           "--pairs and --metric bring their own input; leave out --text, --tokens, --data, --corrupt and "
           "--answer");
     pairs_.check();
@@ -162,19 +175,19 @@ class Inspect : public Command {
     if (pairs_.file) of_data.encoding.clear();
     of_data.check();
     if (data_.file && is_treebank(*data_.file) && (data_.context || !data_.field.empty()))
-      throw InputError("a treebank is read sentence by sentence; leave out --context and --field");
+      refuse("a treebank is read sentence by sentence; leave out --context and --field");
     if ((corrupted_.given() || answer_.given()) && !input_.given()) {
-      throw InputError("--corrupt and --answer go with an input of your own; add --text or --tokens");
+      refuse("--corrupt and --answer go with an input of your own; add --text or --tokens");
     }
     if ((asked_.patching || asked_.paths) && input_.given() && !corrupted_.given()) {
-      throw InputError(
+      refuse(
           "patching your own input needs a corrupted one of as many tokens; add --corrupt or "
           "--corrupt-tokens");
     }
-    if (hooks_ && !dump_) throw InputError("--hooks chooses what --dump writes; add --dump FILE.h5");
+    if (hooks_ && !dump_) refuse("--hooks chooses what --dump writes; add --dump=FILE.h5");
     if (sample_.value_or(1) < 1 || options_.min_pairs < 1)
-      throw InputError("--sample and --min-pairs must be at least 1");
-    if (rows_ < 0) throw InputError("--rows cannot be negative");
+      refuse("--sample and --min-pairs must be at least 1");
+    if (rows_ < 0) refuse("--rows cannot be negative");
   }
 
   void choose_heads(const ModelView& model) {
@@ -182,8 +195,7 @@ class Inspect : public Command {
     options_.zero_ablation = ablation_.zero;
     if (!head_) return;
     const std::vector<Head> heads = parse_heads(model, *head_);
-    if (heads.size() != 1)
-      throw InputError("--head takes one head, as in --head " + to_string(heads.front()));
+    if (heads.size() != 1) refuse("--head takes one head, as in --head=" + to_string(heads.front()));
     options_.focus = heads.front();
   }
 
@@ -223,8 +235,7 @@ class Inspect : public Command {
   // Patching judges one token: the last of a given answer, or else the first of the model's own.
   void read_example(const LoadedModel& model) {
     if (input_.ids || corrupted_.ids || (answer_.text && answer_.ids))
-      throw InputError(
-          "an example takes --text and --corrupt as text, and only one of --answer and --answer-token");
+      refuse("an example takes --text and --corrupt as text, and only one of --answer and --answer-token");
     const std::string input = input_.text.value_or("");
     std::optional<std::vector<Token>> answer = answer_.ids;
     if (answer_.text) answer = model.examples->encode_answer(*answer_.text, model.tokenizer);
@@ -237,14 +248,14 @@ class Inspect : public Command {
     if (!answer) {
       const GenerateOptions first{.max_tokens = 1, .sampling = {.temperature = 0}};
       answer = generate_answer(model, example_prompt(model, input), first).tokens;
-      if (answer->empty()) throw InputError("the model's own answer is empty; give one with --answer");
-      send_note("without --answer, patching takes the first token of the model's own");
+      if (answer->empty()) refuse("the model's own answer is empty; give one with --answer");
+      send_note(worded("without --answer, patching takes the first token of the model's own"));
     }
     options_.input = {"the given text", {typed_example(model, input, answer, false)}};
     options_.corrupted = example_batch(example_prompt(model, *corrupted_.text), *answer).tokens;
     if (const Index extra = options_.corrupted.size(1) - longest_length(options_.input); extra != 0) {
-      throw InputError(fmt::format("--corrupt needs as many tokens as --text, but has {} {}", std::abs(extra),
-                                   extra > 0 ? "more" : "fewer"));
+      refuse(fmt::format("--corrupt needs as many tokens as --text, but has {} {}", std::abs(extra),
+                         extra > 0 ? "more" : "fewer"));
     }
     options_.answer = answer->back();
   }
@@ -254,7 +265,7 @@ class Inspect : public Command {
     const AnalysisParts asked = options_.parts.value_or(AnalysisParts());
     if (asked.effects || asked.importance || asked.attribution || asked.lens || asked.rules ||
         !options_.ablate.empty()) {
-      throw InputError(
+      refuse(
           "this analysis needs the run's validation data, which cannot be had; give an input with "
           "--data, --text or --tokens");
     }
@@ -287,7 +298,7 @@ class Inspect : public Command {
     require_memory(analysis_bytes(model, length, whole),
                    fmt::format("{} on rows of {} tokens",
                                whole ? "holding the attention patterns" : "scoring the heads", length),
-                   "give a shorter input, or --data with a smaller --context");
+                   worded("give a shorter input, or --data with a smaller --context"));
   }
 
   // Random tokens would hide what a syntactic head does.
@@ -307,13 +318,12 @@ class Inspect : public Command {
       return {"", {model.parts().example}};
     Probe probe =
         options_.input.batches.empty() ? repeat_probe(model.config(), options_.probes) : options_.input;
-    if (probe.batches.empty())
-      throw InputError("this model is too small for the standard probe; give --tokens");
+    if (probe.batches.empty()) refuse("this model is too small for the standard probe; give --tokens");
     return probe;
   }
 
   std::string text(const LoadedModel& model, const ModelView& view, const Analysis& analysis) const {
-    DisplayOptions display = display_options(model);
+    DisplayOptions display = display_options(model, call());
     display.rows = rows_;
     if (!options_.focus) return to_text(analysis, display);
 

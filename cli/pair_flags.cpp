@@ -18,19 +18,19 @@ void PairFlags::declare(Flags& flags, const std::string& group) {
 }
 
 void PairFlags::check() const {
-  if (bos && !file) throw InputError("--bos goes with the prompts of a file; add --pairs FILE");
+  if (bos && !file) refuse("--bos goes with the prompts of a file; add --pairs=FILE");
 }
 
 PromptPairs PairFlags::pairs(const LoadedModel& model, const std::optional<Task>& own_task,
                              const std::string& encoding) const {
   if (file) return read_pairs(*file, model, bos, encoding);
   if (!model.run && !own_task)
-    throw InputError("this model has no validation data to make pairs from; give prompts with --pairs FILE");
+    refuse("this model has no validation data to make pairs from; give prompts with --pairs=FILE");
   return validation_pairs(training_task(model, own_task));
 }
 
 PairMetric PairFlags::metric(const PromptPairs& pairs) const {
-  return pair_metric(pairs, canonical_name(metric_name.value_or("")));
+  return own_metric ? *own_metric : pair_metric(pairs, canonical_name(metric_name.value_or("")));
 }
 
 }  // namespace headlight::cli

@@ -10,7 +10,7 @@ namespace headlight::cli {
 
 struct PairFlags {
   void declare(Flags& flags, const std::string& group);
-  bool given() const { return file || metric_name; }
+  bool given() const { return file || metric_name || own_metric; }
   void check() const;
 
   // The file's, or else pairs of the task's validation rows.
@@ -21,6 +21,7 @@ struct PairFlags {
   std::optional<std::filesystem::path> file;
   bool bos = false;
   std::optional<std::string> metric_name;
+  std::optional<PairMetric> own_metric;  // a call's
 };
 
 }  // namespace headlight::cli

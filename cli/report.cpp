@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 #include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
+#include <headlight/report/json.h>
 #include <headlight/train/report.h>
 #include <headlight/train/run.h>
 
-#include "command.h"
+#include "analysis_flags.h"
 #include "page_file.h"
 #include "treebank.h"
 #include "typed_example.h"
@@ -25,14 +26,15 @@ class Report : public Command {
   }
 
   void run() override {
-    if (text_ && !tokens_.empty()) throw InputError("give --text or --tokens, not both");
+    if (text_ && !tokens_.empty()) refuse("give --text or --tokens, not both");
     if (treebank_ && !is_treebank(*treebank_)) {
-      throw InputError(fmt::format("a report's --data must be a .conllu treebank; `{}` takes other files",
-                                   spelled_command("inspect", {{"data"}})));
+      throw InputError(fmt::format("a report's {} must be a .conllu treebank; `{}` takes other files",
+                                   spelled("data"), spelled_command("inspect", {{"data"}})));
     }
-    if (!treebank_ && !encoding_.empty()) throw InputError("--encoding needs --data");
+    if (!treebank_ && !encoding_.empty()) refuse("--encoding needs --data");
     check_page_file(out_);
-    LoadedModel model = load_model(model_);
+    const auto opened = open_model(model_);
+    const LoadedModel& model = *opened;
     if (text_) {
       tokens_ = model.examples ? typed_example(model, *text_, std::nullopt).tokens.to_vector<Token>()
                                : model.require_tokenizer().encode(*text_);
@@ -48,8 +50,10 @@ class Report : public Command {
       options.parsed = read_treebank(*treebank_, model, encoding_);
       if (tokens_.empty()) options.tokens = sentence_to_show(options.parsed, model.config().context);
     }
-    write_model_report(out_, model, options);
-    fmt::print("{}\n", printable(out_.string()));
+    const Analysis analysis = write_model_report(out_, model, options);
+    if (call() == nullptr) return present(printable(out_.string()) + "\n");
+    present([&] { return to_text(analysis, display_options(model, call())); },
+            [&] { return to_json(analysis); }, false);
   }
 
  private:

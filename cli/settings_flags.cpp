@@ -1,5 +1,6 @@
 #include "settings_flags.h"
 
+#include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
 #include <headlight/models/model_file.h>
 #include <headlight/models/settings.h>
@@ -43,7 +44,7 @@ void check_shape_is_kept(const RunConfig& config, const std::vector<SettingChang
     if (difference.key != "dropout" && difference.group != Setting::Group::own && !is_shorter_row &&
         std::any_of(changes.begin(), changes.end(), sets_it)) {
       throw InputError(fmt::format("{} is {}, but {} has {}; a fine-tuned model keeps its shape",
-                                   flag_name(difference.key), difference.second, config.from,
+                                   spelled(difference.key), difference.second, config.from,
                                    difference.first));
     }
   }
@@ -172,7 +173,7 @@ bool is_preset(const std::string& typed) {
 std::string preset_help() {
   std::string names;
   for (const std::string& name : preset_names()) names += (names.empty() ? "" : ", ") + name;
-  return names + " (default: induction, or char with --data)";
+  return names + worded(" (default: induction, or char with --data)");
 }
 
 }  // namespace headlight::cli

@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iostream>
 
 namespace headlight::cli {
 namespace {
@@ -49,11 +48,11 @@ class SweepCommand : public Command {
 
   Sweep wanted() const {
     if (resume_.empty()) {
-      if (out_.empty()) throw InputError("give --out DIR for a new sweep, or --resume DIR to continue one");
+      if (out_.empty()) refuse("give --out=DIR for a new sweep, or --resume=DIR to continue one");
       return from_flags();
     }
     if (settings_.has_base() || !vary_.empty() || (!out_.empty() && out_ != resume_)) {
-      throw InputError(
+      refuse(
           "--resume keeps the sweep's own folder and grid; to add values, repeat its first command with "
           "them");
     }
@@ -66,15 +65,21 @@ class SweepCommand : public Command {
     const TerminalScope terminal(options_.run.quiet);
     const SweepResult result = run_sweep(folder, wanted(), options_);
     if (process_rank() != 0) return;
-    std::cout << result.table << "\nresults: " << printable((folder / "results.csv").string())
-              << "\nreport: " << printable((folder / "report.html").string()) << std::endl;
+    present(result.table);
+    if (call() == nullptr) {
+      present(fmt::format("\nresults: {}\nreport: {}\n", printable((folder / "results.csv").string()),
+                          printable((folder / "report.html").string())));
+    }
     const Index runs = result.finished + result.failed + result.unfinished;
     if (result.unfinished > 0) {
       throw Error(fmt::format("{} of {} runs are unfinished; continue with `{}`", result.unfinished, runs,
                               spelled_command("sweep", {{"resume", folder.string()}})));
     }
-    if (result.failed > 0)
-      throw Error(fmt::format("{} of {} runs failed; results.csv says why", result.failed, runs));
+    if (result.failed == 0) return;
+    const std::string failure =
+        fmt::format("{} of {} runs failed; results.csv says why", result.failed, runs);
+    if (call() == nullptr || result.finished == 0) throw Error(failure);
+    send_warning(failure);  // an exception would take the other runs' result with it
   }
 
   SettingsFlags settings_;

@@ -2,25 +2,25 @@
 
 #include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
+#include <headlight/report/json.h>
 #include <headlight/report/terminal.h>
 #include <headlight/train/processes.h>
 #include <headlight/train/run.h>
 
 #include <fmt/format.h>
 
-#include <iostream>
-
 namespace headlight::cli {
 namespace {
 
 // The preset for examples is kept small so that its heads are easy to read, and some tasks need more.
-const char* advice(const LogLine& last) {
+std::string advice(const LogLine& last) {
   if (last.val_whole_accuracy.value_or(1) >= 0.9) return "";
   if (last.loss < last.val_loss.value_or(0) / 2)
     return "It does far better on its training examples than on held-out ones; more examples would help "
            "most.\n";
-  return "It has not learnt the task. Try more --steps, a feed-forward layer (--d-ff 256), --dropout 0, or "
-         "more --layers.\n";
+  return worded(
+      "It has not learnt the task. Try more --steps, a feed-forward layer (--d-ff=256), --dropout=0, or "
+      "more --layers.\n");
 }
 
 class Train : public Command {
@@ -39,12 +39,12 @@ class Train : public Command {
   Run open() const {
     const TerminalScope terminal(options_.quiet);
     if (resume_.empty()) {
-      if (out_.empty()) throw InputError("give --out DIR for a new run, or --resume DIR to continue one");
+      if (out_.empty()) refuse("give --out=DIR for a new run, or --resume=DIR to continue one");
       return {out_, settings_.config(), options_};
     }
     if (settings_.has_base() || (options_.overwrite && !own().overwrite) ||
         (!out_.empty() && out_ != resume_)) {
-      throw InputError(
+      refuse(
           "--resume keeps the run's own folder and settings; to change those, start a new run with --fork");
     }
     return Run::resume(resume_, options_, settings_.changes());
@@ -55,14 +55,15 @@ class Train : public Command {
     Run training = open();
     const RunResult result = training.train();
     if (process_rank() != 0) return;
-    std::cout << result.profile << (result.profile.empty() ? "" : "\n");
+    if (!result.profile.empty()) present(result.profile + "\n");
     if (!result.finished) {
       throw Error(fmt::format("interrupted at step {}, which is saved; continue with `{}`", result.step,
                               spelled_command("train", {{"resume", folder.string()}})));
     }
-    std::cout << to_text(result, color_wanted(stdout))
-              << "report: " << printable((folder / "report.html").string()) << '\n';
-    if (training.config().task == "examples") std::cout << advice(result.last_probe);
+    present([&] { return to_text(result, call() == nullptr && color_wanted(stdout)); },
+            [&] { return to_json(result.analysis); }, false);
+    if (call() == nullptr) present("report: " + printable((folder / "report.html").string()) + "\n");
+    if (training.config().task == "examples") present(advice(result.last_probe));
   }
 
   SettingsFlags settings_;

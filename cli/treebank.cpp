@@ -1,5 +1,7 @@
 #include "treebank.h"
 
+#include "command.h"
+
 #include <headlight/autograd/host.h>
 #include <headlight/data/text.h>
 
@@ -14,7 +16,7 @@ bool is_treebank(const std::filesystem::path& file) { return is_conllu_name(file
 std::vector<ParsedSequence> read_treebank(const std::filesystem::path& file, const LoadedModel& model,
                                           const std::string& encoding) {
   if (!model.tokenizer && model.tokenizer_error.empty())
-    throw InputError("this model has no tokenizer, so it cannot read a treebank; leave out --data");
+    refuse("this model has no tokenizer, so it cannot read a treebank; leave out --data");
   const std::vector<Sentence> sentences = read_conllu(file, encoding);
   const Tokenizer& tokenizer = model.require_tokenizer();
   std::vector<ParsedSequence> parsed;

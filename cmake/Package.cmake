@@ -27,7 +27,7 @@ install(FILES cmake/Dependencies.cmake "${PROJECT_BINARY_DIR}/package/headlight-
 
 if(HEADLIGHT_BUILD_COMMAND)
   install(TARGETS headlight_command EXPORT headlight-targets COMPONENT library)
-  install(FILES cli/run_command.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/headlight/cli" COMPONENT library)
+  install(FILES cli/call_command.h cli/run_command.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/headlight/cli" COMPONENT library)
   # The run path keeps the installed command on the OpenBLAS build that it was linked with.
   set_target_properties(headlight_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS headlight_cli COMPONENT command)
