@@ -1,0 +1,52 @@
+"""Temporary files, through which the library takes lists and gives pages."""
+
+import json
+import os
+import pathlib
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ._errors import InputError
+
+
+class ScratchFolder:
+    """A folder that is removed with its last reference, and not by a child of fork()."""
+
+    def __init__(self) -> None:
+        self.path = pathlib.Path(tempfile.mkdtemp(prefix="headlight-"))
+        self.removal = weakref.finalize(self, self._remove, self.path, os.getpid())
+
+    @staticmethod
+    def _remove(path: pathlib.Path, owner: int) -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(path, ignore_errors=True)
+
+
+@contextmanager
+def scratch_file(name: str) -> Iterator[str]:
+    """A path for the library to read or write. Errors call it by its name alone."""
+    with tempfile.TemporaryDirectory(prefix="headlight-") as folder:
+        try:
+            yield os.path.join(folder, name)
+        except InputError as error:
+            error.args = (str(error).replace(folder + os.sep, ""),)
+            raise
+
+
+@contextmanager
+def records_file(name: str, records: Iterable[Any]) -> Iterator[str]:
+    """Lists are read as JSON Lines, so that one reader has all the rules. Line 1 is the first record."""
+
+    def plain(value: Any) -> Any:
+        if not hasattr(value, "tolist"):
+            raise InputError(f"{name} hold text, numbers and lists, and not {type(value).__name__}")
+        return value.tolist()
+
+    with scratch_file(name + ".jsonl") as file:
+        with open(file, "w", encoding="utf-8") as lines:
+            lines.writelines(json.dumps(each, default=plain) + "\n" for each in records)
+        yield file

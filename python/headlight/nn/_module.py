@@ -1,0 +1,300 @@
+"""Module, which wraps one of the library's."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any, ClassVar, Literal, Self
+
+from .. import _core
+from .._arrays import tensor
+from .._core import Tensor
+from .._errors import InputError
+from .._functions import with_optional_last
+from .._types import DTypeLike, TensorLike
+from ._hooks import Cache, Hook, HookPoint, as_editor
+
+Names = str | Iterable[str] | Callable[[str], bool]
+
+
+def Parameter(values: TensorLike, kind: Literal["matrix", "embedding", "gain"] | None = None) -> Tensor:
+    """A copy that needs a gradient, and so is registered when a module is assigned it. An array becomes f32.
+
+    Weight decay passes over a gain, and Muon takes only a matrix. By default its rank decides.
+    """
+    parameter = tensor(values, None if isinstance(values, Tensor) else _core.DType.f32, requires_grad=True)
+    if kind is not None:
+        if kind not in _core.ParameterKind.__members__ or (kind == "matrix" and parameter.ndim < 2):
+            raise InputError(f"kind= is 'gain', 'embedding', or 'matrix' with two axes or more; not {kind!r} here")
+        _core.set_parameter_kind(parameter, _core.ParameterKind[kind])
+    return parameter
+
+
+class Module:
+    """Owns named parameters, buffers, children and hook points. Assigning one registers it, as in PyTorch.
+
+    Dotted names, such as "blocks.0.attn.hook_z", reach into the children, for checkpoints and hooks alike.
+    """
+
+    _stock: ClassVar[dict[str, type["Module"]]] = {}
+    _native: _core.Module
+    _hooks: list[Hook]
+    _kept: list[object]  # what C++ refers to weakly: Python layers within a stock one, and attention's changes
+    _members: set[str]
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__.startswith("headlight."):
+            Module._stock[cls.__name__] = cls
+
+    def __init__(self) -> None:
+        self._hold(_core.new_module())
+
+    def _hold(self, native: _core.Module, owns_layers: bool = True) -> None:
+        if "_native" in self.__dict__:
+            raise InputError(f"{type(self).__name__} called super().__init__() twice")
+        layers = native.take_python_layers() if owns_layers else []
+        self.__dict__.update(_native=native, _hooks=[], _kept=layers, _members=set())
+
+    def _overrides_forward(self) -> bool:
+        owner = next(each for each in type(self).__mro__ if "forward" in vars(each))
+        return owner not in Module._stock.values()
+
+    def forward(self, *arguments: Any, **keywords: Any) -> Any:
+        """Define it in your class, and call the module itself."""
+        raise NotImplementedError(f"{type(self).__name__} has no forward(); define one")
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.forward(*arguments, **keywords)
+
+    def _run(self, *arguments: Any) -> Tensor:
+        """For C++."""
+        result = self.forward(*arguments)
+        if not isinstance(result, Tensor):
+            raise InputError(f"{type(self).__name__}.forward() must return a tensor, and not {type(result).__name__}")
+        return result
+
+    # ---- Members
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(value, list | tuple) and value and all(isinstance(each, Module) for each in value):
+            value = ModuleList(value)
+        is_member = isinstance(value, Module | HookPoint) or (isinstance(value, Tensor) and value.requires_grad)
+        if "_native" in self.__dict__ and name not in self.__dict__:
+            self._member(name)
+        if name in self.__dict__.get("_members", ()) and value is not self.__dict__[name]:
+            raise InputError(f"{name} is registered already and cannot be replaced; change a tensor with assign()")
+        if is_member and name not in self._members:
+            value = self._register(name, value)
+        super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        if name in self._members:
+            raise InputError(f"{name} is registered, and cannot be removed")
+        super().__delattr__(name)
+
+    def _register(self, name: str, value: "Module | HookPoint | Tensor") -> "Module | HookPoint | Tensor":
+        if isinstance(value, Module):
+            self._native.add_child(name, value._native)
+        elif isinstance(value, HookPoint):
+            self._native.add_hook_point(name, value._axes)
+            value = _hook_point(self._native, name)
+        else:
+            value = self._native.add_parameter(name, value)
+        self._members.add(name)
+        return value
+
+    def register_buffer(self, name: str, values: TensorLike) -> None:
+        """Adds a tensor that is saved with the model, but that no optimizer changes. Write to it with assign()."""
+        self.__dict__[name] = self._native.add_buffer(name, values if isinstance(values, Tensor) else tensor(values))
+        self._members.add(name)
+
+    def __getattr__(self, name: str) -> Any:
+        if "_native" not in self.__dict__:
+            raise AttributeError(f"{type(self).__name__}.__init__() must call super().__init__() first")
+        if name.startswith("_") or (member := self._member(name)) is None:
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        return member
+
+    def _member(self, name: str) -> Any:
+        """Finds and keeps one that C++ registered."""
+        if name in self._members:
+            return self.__dict__[name]
+        member: Any = self._native.tensor_named(name)
+        if member is None and name in self._native.hook_names(True):
+            member = _hook_point(self._native, name)
+        if member is None:
+            member = self._child(name)
+        if member is None and self._native.find(f"{name}.0") is not None:
+            children = (each for each in self._native.module_names() if each.rpartition(".")[0] == name)
+            member = tuple(map(self._child, children))
+        if member is not None:
+            self.__dict__[name] = member
+            self._members.add(name)
+        return member
+
+    def _child(self, name: str) -> "Module | None":
+        native = self._native.find(name)
+        if native is None:
+            return None
+        child = wrap(native, owns_layers=False)
+        if native.python_object() is None:
+            child._hooks, child._kept = self._hooks, self._kept
+        return child
+
+    def __dir__(self) -> list[str]:
+        names = [*self.named_parameters(), *self._native.module_names(), *self.hook_names()]
+        return [*{*super().__dir__(), *(name.partition(".")[0] for name in names)}]
+
+    def named_parameters(self) -> dict[str, Tensor]:
+        """In the order of registration, frozen ones included. A tied parameter appears once."""
+        return self._native.named_parameters()
+
+    def parameters(self) -> list[Tensor]:
+        """The same without their names, for an optimizer."""
+        return list(self.named_parameters().values())
+
+    def parameter_count(self) -> int:
+        """How many numbers the parameters hold."""
+        return sum(each.size for each in self.parameters())
+
+    def state_dict(self) -> dict[str, Tensor]:
+        """The live parameters and buffers."""
+        return self.named_parameters() | self._native.named_buffers()
+
+    def load_state_dict(self, state: Mapping[str, TensorLike]) -> None:
+        """Copies the values in. Names and shapes must match exactly."""
+        buffers = self._native.named_buffers()
+        self._native.load_parameters({name: each for name, each in state.items() if name not in buffers})
+        self._native.load_buffers({name: each for name, each in state.items() if name in buffers})
+
+    # ---- Modes
+
+    @property
+    def training(self) -> bool:
+        """A new module starts in training mode, and a loaded one in evaluation mode."""
+        return self._native.training()
+
+    def train(self, training: bool = True) -> Self:
+        """Turns dropout on."""
+        self._native.train(training)
+        return self
+
+    def eval(self) -> Self:
+        """Turns dropout off."""
+        return self.train(False)
+
+    def freeze(self, frozen: bool = True) -> Self:
+        """Frozen parameters get no gradient, so optimizers skip them."""
+        self._native.freeze(frozen)
+        return self
+
+    def zero_grad(self) -> None:
+        """Clears every parameter's gradient."""
+        self._native.zero_grad()
+
+    def convert(self, dtype: DTypeLike) -> Self:
+        """Changes the dtype of every parameter and floating-point buffer, in place."""
+        self._native.convert(dtype)
+        return self
+
+    # ---- Hooks
+
+    def hook_names(self, on_request: bool = False) -> list[str]:
+        """With on_request=True, also those that are too large to cache unasked."""
+        return self._native.hook_names(on_request)
+
+    def edit(self, names: Names, editor: Callable[..., TensorLike | None]) -> Hook:
+        """Replaces each chosen value with editor(value), or editor(value, name). Use it in a `with` block.
+
+        A name is whole, an ending such as "hook_z", or has stars, as in "blocks.0.*". It may also be a function
+        that says whether a name is wanted. The editor gets a copy, and returns a tensor or an array.
+        """
+        return self._attach("edit", names, editor)
+
+    def observe(self, names: Names, observer: Callable[..., object]) -> Hook:
+        """As edit(), but shows a read-only value, which may be kept. Watching changes no bit of the result."""
+        return self._attach("observe", names, observer)
+
+    def observe_gradient(self, names: Names, observer: Callable[..., object]) -> Hook:
+        """As observe(), but shows d loss / d value, in the backward pass."""
+        return self._attach("observe_gradient", names, observer)
+
+    def _attach(self, kind: str, names: Names, function: Callable[..., Any]) -> Hook:
+        function = with_optional_last(function, 2, "name")
+        chosen = self._select(names)
+        hook = Hook(self._hooks)
+        for name in chosen:
+            at_name = partial(lambda name, value: function(value, name), name)
+            called = as_editor(at_name) if kind == "edit" else at_name
+            hook._hooks[name] = getattr(self._native, kind)(name, called), called
+        return hook
+
+    def _select(self, names: Names) -> list[str]:
+        if callable(names):
+            return list(filter(names, self.hook_names()))
+        names = [names] if isinstance(names, str) else list(names)
+        return self._native.select_hooks(names) if names else []
+
+    def reset_hooks(self) -> None:
+        """Removes every hook that was attached through this module."""
+        for hook in list(self._hooks):
+            hook.remove()
+
+    def run_with_cache(self, *arguments: Any, names: Names | None = None, **keywords: Any) -> tuple[Any, Cache]:
+        """The module's output, and the values at the chosen hook points: by default, at all of hook_names()."""
+        cache = Cache()
+
+        def keep(value: Tensor, name: str) -> None:
+            value = value.contiguous()  # a view would keep all of its packed tensor alive
+            _core.forbid_writes(value)
+            visits = 0 if name not in cache else sum(each.partition("@")[0] == name for each in cache)
+            cache[f"{name}@{visits}" if visits else name] = value
+
+        with self.observe((lambda name: True) if names is None else names, keep):
+            return self(*arguments, **keywords), cache
+
+    def __repr__(self) -> str:
+        tensors = self.state_dict()
+        width = max(map(len, tensors), default=0)
+        lines = [f"\n  {name:{width}}  {each.shape}" for name, each in tensors.items()]
+        shown = lines if len(lines) <= 40 else [*lines[:20], "\n  ...", *lines[-4:]]
+        return f"{type(self).__name__} with {self.parameter_count():,} parameters{''.join(shown)}"
+
+
+class ModuleList(Module):
+    """Children named 0, 1 and so on. A list of modules becomes one when a module is assigned it."""
+
+    def __init__(self, modules: Iterable[Module] = ()) -> None:
+        super().__init__()
+        for module in modules:
+            self.append(module)
+
+    def append(self, module: Module) -> None:
+        """Adds one at the end."""
+        if not isinstance(module, Module):
+            raise TypeError(f"a ModuleList holds modules, and not {type(module).__name__}")
+        setattr(self, str(len(self)), module)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self.__dict__[str(place)] for place in range(len(self)))
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return list(self)[index]
+
+
+def _hook_point(module: _core.Module, name: str) -> HookPoint:
+    point = HookPoint()
+    point._place = module, name
+    return point
+
+
+def wrap(native: _core.Module, owns_layers: bool = True) -> Module:
+    """The Python object that made a module, or else a new one of its stock class."""
+    module = native.python_object()
+    if isinstance(module, Module):
+        return module
+    kind = Module._stock.get(_core.class_name(native), Module)
+    stock = kind.__new__(kind)
+    stock._hold(native, owns_layers)
+    return stock

@@ -1,0 +1,167 @@
+// Python's operators. As in NumPy, whatever meets a float tensor there takes its dtype, unless it is another.
+#include "arguments.h"
+
+#include <headlight/autograd/ops.h>
+#include <headlight/autograd/tape.h>
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace headlight::python {
+namespace {
+
+Tensor as_float(const Tensor& x) { return x.dtype() == DType::i32 ? cast(x, DType::f32) : x; }
+double as_float(double number) { return number; }
+
+// Gives `op` two tensors of one dtype, or a tensor and a number.
+template <class Op>
+auto with_operands(const Tensor& x, nb::handle other, const Op& op) {
+  if (PyLong_Check(other.ptr())) return op(x, static_cast<double>(nb::float_(other)));
+  if (PyFloat_Check(other.ptr())) return op(as_float(x), nb::cast<double>(other));
+  const Tensor y = nb::isinstance<Tensor>(other)
+                       ? to_tensor(other)
+                       : to_tensor(package("_arrays", "as_argument")(other, x.dtype()));
+  if (x.dtype() == DType::i32) return op(cast(x, y.dtype()), y);
+  return op(x, y.dtype() == DType::i32 ? cast(y, x.dtype()) : y);
+}
+
+Tensor beside(const Tensor& /*x*/, const Tensor& y) { return y; }
+Tensor beside(const Tensor& x, double y) { return full({}, y, x.dtype()); }
+
+// Only a parameter changes in place, as in `w -= lr * w.grad`. Elsewhere `x += y` is `x = x + y`, since the
+// tape and the hooks may hold the old value.
+nb::object augmented(nb::handle self, const Tensor& result) {
+  auto& x = nb::cast<Tensor&>(self);
+  if (!x.requires_grad()) return nb::cast(result);
+  if (Tape::recording())
+    throw InputError(
+        "a parameter cannot change while a tape records; do it after backward(), or in `with hl.NoTape():`");
+  x.assign(result);
+  return nb::borrow(self);
+}
+
+template <class Op>
+void bind_arithmetic(TensorClass& tensor, const std::string& name, Op op) {
+  const auto reflected = [op](const Tensor& x, const auto& y) { return op(y, x); };
+  const std::string in_place = "__i" + name + "__";
+  tensor
+      .def(("__" + name + "__").c_str(),
+           [op](const Tensor& x, TensorLike y) { return with_operands(x, y.object, op); })
+      .def(("__r" + name + "__").c_str(),
+           [reflected](const Tensor& x, TensorLike y) { return with_operands(x, y.object, reflected); })
+      .def(in_place.c_str(), [op](nb::pointer_and_handle<Tensor> x, TensorLike y) {
+        return nb::typed<nb::object, Tensor>(augmented(x.h, with_operands(*x.p, y.object, op)));
+      });
+}
+
+template <class Op>
+void bind_comparison(TensorClass& tensor, const char* method, Op op) {
+  tensor.def(method, [op](const Tensor& x, TensorLike y) { return Mask{with_operands(x, y.object, op)}; });
+}
+
+// Python compares anything with anything, as in `x in list` and `x == None`.
+template <class Op>
+void bind_equality(nb::module_& core, TensorClass& tensor, const char* method, const char* function, Op op) {
+  const std::string signature = fmt::format("def {}(self, other: object, /) -> typing.Any", method);
+  tensor.def(
+      method,
+      [op](const Tensor& x, nb::handle y) {
+        if (!nb::cast<bool>(package("_arrays", "is_numeric")(y))) return nb::borrow(Py_NotImplemented);
+        return nb::cast(Mask{with_operands(x, y, op)});
+      },
+      "other"_a.none(), nb::sig(signature.c_str()));
+  core.def(
+      function, [op](TensorLike a, TensorLike b) { return Mask{with_operands(a, b.object, op)}; }, "a"_a,
+      "b"_a, "Compares the elements, with broadcasting.");
+}
+
+Tensor power(const Tensor& x, double exponent) { return pow(as_float(x), exponent); }
+
+Tensor product(const Tensor& a, const Tensor& b) {
+  Tensor result = matmul(a.rank() == 1 ? unsqueeze(a, 0) : a, b.rank() == 1 ? unsqueeze(b, 1) : b);
+  if (a.rank() == 1) result = select(result, -2, 0);
+  return b.rank() == 1 ? select(result, -1, 0) : result;
+}
+
+Tensor choose(TensorLike condition, TensorLike if_true, TensorLike if_false) {
+  const Tensor chosen = condition;
+  const bool true_leads = nb::isinstance<Tensor>(if_true.object) || !nb::isinstance<Tensor>(if_false.object);
+  if (true_leads)
+    return with_operands(if_true, if_false.object,
+                         [&](const Tensor& a, const auto& b) { return where(chosen, a, b); });
+  return with_operands(if_false, if_true.object,
+                       [&](const Tensor& b, const auto& a) { return where(chosen, a, b); });
+}
+
+void bind_mask(nb::module_& core, nb::class_<Mask, Tensor>& mask) {
+  const auto truth = [](TensorLike x) { return not_equal(x.get(), 0); };
+  mask.def("__invert__", [](const Mask& x) { return Mask{equal(x, 0)}; })
+      .def("__and__", [truth](const Mask& x, TensorLike y) { return Mask{x * truth(y)}; })
+      .def("__or__", [truth](const Mask& x, TensorLike y) { return Mask{x + truth(y) > 0}; })
+      .def("__xor__", [truth](const Mask& x, TensorLike y) { return Mask{not_equal(x, truth(y))}; })
+      .def(
+          "any", [](const Mask& x) { return sum(x).item() > 0; }, "Whether any element is true.")
+      .def(
+          "all", [](const Mask& x) { return sum(equal(x, 0)).item() == 0; },
+          "Whether every element is true.");
+  core.def("as_mask", [](const Tensor& x) { return Mask{x}; });
+}
+
+}  // namespace
+
+void bind_operators(nb::module_& core, TensorClass& tensor) {
+  nb::class_<Mask, Tensor> mask(
+      core, "Mask", "What a comparison gives: i32 zeros and ones, which as an index select elements.");
+  bind_mask(core, mask);
+
+  bind_arithmetic(tensor, "add", [](const auto& a, const auto& b) { return a + b; });
+  bind_arithmetic(tensor, "sub", [](const auto& a, const auto& b) { return a - b; });
+  bind_arithmetic(tensor, "mul", [](const auto& a, const auto& b) { return a * b; });
+  bind_arithmetic(tensor, "truediv", [](const auto& a, const auto& b) { return as_float(a) / as_float(b); });
+  bind_comparison(tensor, "__lt__", [](const Tensor& a, const auto& b) { return a < b; });
+  bind_comparison(tensor, "__le__", [](const Tensor& a, const auto& b) { return a <= b; });
+  bind_comparison(tensor, "__gt__", [](const Tensor& a, const auto& b) { return a > b; });
+  bind_comparison(tensor, "__ge__", [](const Tensor& a, const auto& b) { return a >= b; });
+  bind_equality(core, tensor, "__eq__", "equal", [](const Tensor& a, const auto& b) { return equal(a, b); });
+  bind_equality(core, tensor, "__ne__", "not_equal",
+                [](const Tensor& a, const auto& b) { return not_equal(a, b); });
+
+  const auto times = [](TensorLike a, TensorLike b) {
+    return with_operands(a, b.object,
+                         [](const Tensor& x, const auto& y) { return product(x, beside(x, y)); });
+  };
+  tensor.def("__hash__", [](nb::handle x) { return reinterpret_cast<std::uintptr_t>(x.ptr()); })
+      .def("__neg__", [](const Tensor& x) { return -x; })
+      .def("__abs__", [](const Tensor& x) { return abs(x); })
+      .def("__pow__", power)
+      .def("__rpow__", [](const Tensor& x, double base) { return exp(as_float(x) * std::log(base)); })
+      .def("__matmul__", times)
+      .def("__rmatmul__", [](const Tensor& b, TensorLike a) {
+        return with_operands(b, a.object,
+                             [](const Tensor& x, const auto& y) { return product(beside(x, y), x); });
+      });
+
+  core.def("matmul", times, "a"_a, "b"_a, "a @ b: [..., m, k] by [..., k, n]. The leading axes broadcast.");
+  core.def(
+      "pow", [](TensorLike x, double exponent) { return power(x, exponent); }, "x"_a, "exponent"_a,
+      "x ** exponent.");
+  core.def("where", choose, "condition"_a, "if_true"_a, "if_false"_a,
+           "Takes each element from one of the two.");
+  core.def(
+      "maximum",
+      [](TensorLike a, TensorLike b) {
+        return with_operands(a, b.object,
+                             [](const Tensor& x, const auto& y) { return maximum(x, beside(x, y)); });
+      },
+      "a"_a, "b"_a, "The larger of each two elements.");
+  core.def(
+      "minimum",
+      [](TensorLike a, TensorLike b) {
+        return with_operands(a, b.object,
+                             [](const Tensor& x, const auto& y) { return minimum(x, beside(x, y)); });
+      },
+      "a"_a, "b"_a, "The smaller of each two elements.");
+}
+
+}  // namespace headlight::python
