@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import as_argument
-from ._core import Mask, Tensor
+from ._core import Tensor
 from ._errors import InputError
 from ._types import TensorLike
 
@@ -14,12 +14,11 @@ from ._types import TensorLike
 def read(x: Tensor, index: Any) -> Tensor:
     parts = index if isinstance(index, tuple) else (index,)
     if all(map(_makes_a_view, parts)):
-        result = _view(x, parts)
-    else:
-        result = _gathered(x, parts)
-        if all(_makes_a_view(part) or isinstance(part, slice) for part in parts):
-            _core.forbid_writes(result)  # with a step it is a view in NumPy, so a write would be lost
-    return _core.as_mask(result) if isinstance(x, Mask) else result
+        return _view(x, parts)
+    result = _gathered(x, parts)
+    if all(_makes_a_view(part) or isinstance(part, slice) for part in parts):
+        _core.forbid_writes(result)  # with a step it is a view in NumPy, so a write would be lost
+    return result
 
 
 def write(x: Tensor, index: Any, values: TensorLike) -> None:

@@ -99,7 +99,10 @@ class Run(_InFolder):
     @cached_property
     def config(self) -> dict[str, Any]:
         """Every setting."""
-        return dict(json.loads((self.folder / "config.json").read_text("utf-8")))
+        stored: dict[str, Any] = json.loads((self.folder / "config.json").read_text("utf-8"))
+        del stored["format_version"]
+        own: dict[str, Any] = stored.pop("own_settings", {})
+        return stored | own
 
     @cached_property
     def history(self) -> dict[str, Array]:
@@ -153,7 +156,7 @@ def _columns(rows: Iterable[Mapping[str, Any]]) -> dict[str, Array]:
 
 def _typed(name: str, cells: Sequence[str]) -> Array:
     """Heads such as 1.10 only look like numbers."""
-    for kind in () if name in ("ablate", "freeze") or name.endswith(("head", "heads_list")) else (int, float):
+    for kind in () if name in ("run", "ablate", "freeze", "error") else (int, float):
         try:
             return np.array([kind(cell or "nan") for cell in cells])
         except ValueError:

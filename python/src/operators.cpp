@@ -29,6 +29,15 @@ auto with_operands(const Tensor& x, nb::handle other, const Op& op) {
 Tensor beside(const Tensor& /*x*/, const Tensor& y) { return y; }
 Tensor beside(const Tensor& x, double y) { return full({}, y, x.dtype()); }
 
+// The same where either may be the tensor, and `op` takes no number.
+template <class Op>
+Tensor with_tensors(TensorLike a, TensorLike b, const Op& op) {
+  const bool a_leads = nb::isinstance<Tensor>(a.object) || !nb::isinstance<Tensor>(b.object);
+  return with_operands(a_leads ? a : b, (a_leads ? b : a).object, [&](const Tensor& x, const auto& y) {
+    return a_leads ? op(x, beside(x, y)) : op(beside(x, y), x);
+  });
+}
+
 // Only a parameter changes in place, as in `w -= lr * w.grad`. Elsewhere `x += y` is `x = x + y`, since the
 // tape and the hooks may hold the old value.
 nb::object augmented(nb::handle self, const Tensor& result) {
@@ -84,16 +93,6 @@ Tensor product(const Tensor& a, const Tensor& b) {
   return b.rank() == 1 ? select(result, -1, 0) : result;
 }
 
-Tensor choose(TensorLike condition, TensorLike if_true, TensorLike if_false) {
-  const Tensor chosen = condition;
-  const bool true_leads = nb::isinstance<Tensor>(if_true.object) || !nb::isinstance<Tensor>(if_false.object);
-  if (true_leads)
-    return with_operands(if_true, if_false.object,
-                         [&](const Tensor& a, const auto& b) { return where(chosen, a, b); });
-  return with_operands(if_false, if_true.object,
-                       [&](const Tensor& b, const auto& a) { return where(chosen, a, b); });
-}
-
 void bind_mask(nb::module_& core, nb::class_<Mask, Tensor>& mask) {
   const auto truth = [](TensorLike x) { return not_equal(x.get(), 0); };
   mask.def("__invert__", [](const Mask& x) { return Mask{equal(x, 0)}; })
@@ -127,41 +126,31 @@ void bind_operators(nb::module_& core, TensorClass& tensor) {
   bind_equality(core, tensor, "__ne__", "not_equal",
                 [](const Tensor& a, const auto& b) { return not_equal(a, b); });
 
-  const auto times = [](TensorLike a, TensorLike b) {
-    return with_operands(a, b.object,
-                         [](const Tensor& x, const auto& y) { return product(x, beside(x, y)); });
-  };
   tensor.def("__hash__", [](nb::handle x) { return reinterpret_cast<std::uintptr_t>(x.ptr()); })
       .def("__neg__", [](const Tensor& x) { return -x; })
       .def("__abs__", [](const Tensor& x) { return abs(x); })
       .def("__pow__", power)
       .def("__rpow__", [](const Tensor& x, double base) { return exp(as_float(x) * std::log(base)); })
-      .def("__matmul__", times)
-      .def("__rmatmul__", [](const Tensor& b, TensorLike a) {
-        return with_operands(b, a.object,
-                             [](const Tensor& x, const auto& y) { return product(beside(x, y), x); });
-      });
+      .def("__matmul__", [](TensorLike a, TensorLike b) { return with_tensors(a, b, product); })
+      .def("__rmatmul__", [](TensorLike b, TensorLike a) { return with_tensors(a, b, product); });
 
-  core.def("matmul", times, "a"_a, "b"_a, "a @ b: [..., m, k] by [..., k, n]. The leading axes broadcast.");
+  const auto binary = [&](const char* name, Tensor (*op)(const Tensor&, const Tensor&), const char* help) {
+    core.def(
+        name, [op](TensorLike a, TensorLike b) { return with_tensors(a, b, op); }, "a"_a, "b"_a, help);
+  };
+  binary("matmul", product, "a @ b: [..., m, k] by [..., k, n]. The leading axes broadcast.");
+  binary("maximum", maximum, "The larger of each two elements.");
+  binary("minimum", minimum, "The smaller of each two elements.");
   core.def(
       "pow", [](TensorLike x, double exponent) { return power(x, exponent); }, "x"_a, "exponent"_a,
       "x ** exponent.");
-  core.def("where", choose, "condition"_a, "if_true"_a, "if_false"_a,
-           "Takes each element from one of the two.");
   core.def(
-      "maximum",
-      [](TensorLike a, TensorLike b) {
-        return with_operands(a, b.object,
-                             [](const Tensor& x, const auto& y) { return maximum(x, beside(x, y)); });
+      "where",
+      [](TensorLike condition, TensorLike if_true, TensorLike if_false) {
+        return with_tensors(if_true, if_false,
+                            [&](const Tensor& a, const Tensor& b) { return where(condition, a, b); });
       },
-      "a"_a, "b"_a, "The larger of each two elements.");
-  core.def(
-      "minimum",
-      [](TensorLike a, TensorLike b) {
-        return with_operands(a, b.object,
-                             [](const Tensor& x, const auto& y) { return minimum(x, beside(x, y)); });
-      },
-      "a"_a, "b"_a, "The smaller of each two elements.");
+      "condition"_a, "if_true"_a, "if_false"_a, "Takes each element from one of the two.");
 }
 
 }  // namespace headlight::python

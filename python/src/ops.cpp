@@ -17,6 +17,16 @@ namespace {
 
 using Axes = std::optional<ShapeLike>;
 
+// A mask that became plain zeros and ones would count elements where it should select them.
+nb::typed<nb::object, Tensor> as_kind_of(TensorLike source, const Tensor& result) {
+  return nb::isinstance<Mask>(source.object) ? nb::cast(Mask{result}) : nb::cast(result);
+}
+
+template <class Function, class... Rest>
+auto keeping_masks(Function function, Tensor (Function::* /*call*/)(TensorLike, Rest...) const) {
+  return [function](TensorLike x, Rest... rest) { return as_kind_of(x, function(x, rest...)); };
+}
+
 class OpBinder {
  public:
   OpBinder(nb::module_& core, TensorClass& tensor) : core_(core), tensor_(tensor) {}
@@ -25,6 +35,12 @@ class OpBinder {
   void operator()(const char* name, const char* help, Function function, Names... names) {
     core_.def(name, function, "x"_a, names..., help);
     tensor_.def(name, function, names..., help);
+  }
+
+  // For an op that only moves elements.
+  template <class Function, class... Names>
+  void rearranging(const char* name, const char* help, Function function, Names... names) {
+    (*this)(name, help, keeping_masks(function, &Function::operator()), names...);
   }
 
   void unary(const char* name, Tensor (*op)(const Tensor&), const char* help) {
@@ -76,19 +92,20 @@ Shape sizes_in(const nb::args& sizes) {
   return to_shape(sizes.size() == 1 ? nb::handle(sizes[0]) : nb::handle(sizes));
 }
 
-std::vector<Tensor> split_into(TensorLike given, const std::variant<Index, std::vector<Index>>& parts,
-                               int axis) {
+std::vector<nb::typed<nb::object, Tensor>> split_into(TensorLike given,
+                                                      const std::variant<Index, std::vector<Index>>& parts,
+                                                      int axis) {
   const Tensor x = given;
   const Index whole = x.size(axis);
   const Index* const count = std::get_if<Index>(&parts);
   if (count != nullptr && (*count < 1 || *count > whole || whole % *count != 0))
     throw InputError(
         fmt::format("split: {} elements do not make {} equal parts; list their sizes", whole, *count));
-  std::vector<Tensor> result;
+  std::vector<nb::typed<nb::object, Tensor>> result;
   Index begin = 0;
   for (const Index size : count != nullptr ? std::vector(*count, whole / *count) : std::get<1>(parts)) {
     if (size < 0 || size > whole - begin) break;
-    result.push_back(slice(x, axis, begin, begin + size));
+    result.push_back(as_kind_of(given, slice(x, axis, begin, begin + size)));
     begin += size;
   }
   if (begin == whole && (count != nullptr || result.size() == std::get<1>(parts).size())) return result;
@@ -153,45 +170,47 @@ void bind_reductions(OpBinder& op) {
 }
 
 void bind_views(OpBinder& op, TensorClass& tensor) {
-  const auto reversed = [](const Tensor& x) {
+  const auto reversed = [](TensorLike x) {
     Shape axes;
     for (const int axis : chosen_axes(x, std::nullopt)) axes.push_back(axis);
-    return permute(x, axes);
+    return as_kind_of(x, permute(x, axes));
   };
   tensor.def_prop_ro("T", reversed, "A view with the axes in reverse order.")
       .def_prop_ro(
-          "mT", [](const Tensor& x) { return transpose(x); }, "A view with the last two axes swapped.");
-  op(
+          "mT", [](TensorLike x) { return as_kind_of(x, transpose(x)); },
+          "A view with the last two axes swapped.");
+  op.rearranging(
       "reshape", "The same elements in another shape, of which one size may be -1.",
       [](TensorLike x, const nb::args& shape) { return reshape(x, sizes_in(shape)); }, "shape"_a);
-  op(
+  op.rearranging(
       "permute", "A view with the axes in this order.",
       [](TensorLike x, const nb::args& axes) { return permute(x, sizes_in(axes)); }, "axes"_a);
-  op(
+  op.rearranging(
       "transpose", "A view with two axes swapped.",
       [](TensorLike x, int first, int second) { return transpose(x, first, second); }, "first"_a = -2,
       "second"_a = -1);
-  op(
+  op.rearranging(
       "slice", "A view of a range along an axis.",
       [](TensorLike x, int axis, Index begin, Index end) { return slice(x, axis, begin, end); }, "axis"_a,
       "begin"_a, "end"_a);
-  op(
+  op.rearranging(
       "select", "A view of one place along an axis, which it drops.",
       [](TensorLike x, int axis, Index index) { return select(x, axis, index); }, "axis"_a, "index"_a);
-  op(
+  op.rearranging(
       "unsqueeze", "A view with a new axis of size 1.",
       [](TensorLike x, int axis) { return unsqueeze(x, axis); }, "axis"_a);
-  op(
+  op.rearranging(
       "broadcast_to", "A view that repeats x to fill a shape.",
       [](TensorLike x, ShapeLike shape) { return broadcast_to(x, shape); }, "shape"_a);
   op("split", "Views of so many equal parts, or of parts of these sizes.", split_into, "parts"_a,
      "axis"_a = -1);
-  op.unary("detach", detach, "A view through which no gradient flows.");
+  op.rearranging("detach", "A view through which no gradient flows.", [](TensorLike x) { return detach(x); });
 }
 
 void bind_copies(OpBinder& op) {
-  op.unary("clone", clone, "A copy.");
-  op.unary("contiguous", contiguous, "x itself if it is contiguous, and else a copy.");
+  op.rearranging("clone", "A copy.", [](TensorLike x) { return clone(x); });
+  op.rearranging("contiguous", "x itself if it is contiguous, and else a copy.",
+                 [](TensorLike x) { return contiguous(x); });
   op(
       "cast", "x in another dtype, or x itself if it has that one.",
       [](TensorLike x, DTypeLike dtype) { return cast(x, dtype); }, "dtype"_a);
@@ -200,7 +219,7 @@ void bind_copies(OpBinder& op) {
       "Adds (before, after) on the last axis, then on the one before it, and so on. Negative widths crop.",
       [](TensorLike x, const std::vector<Index>& widths, double value) { return pad(x, widths, value); },
       "widths"_a, "value"_a = 0.0);
-  op(
+  op.rearranging(
       "flip", "Reverses an axis, several or all.",
       [](TensorLike given, const Axes& axes) {
         Tensor x = given;
@@ -208,16 +227,16 @@ void bind_copies(OpBinder& op) {
         return x;
       },
       "axis"_a = nb::none());
-  op(
+  op.rearranging(
       "roll", "Moves element i to i + shift, around the end of an axis or of the flattened tensor.",
       [](TensorLike x, Index shift, std::optional<int> axis) {
         return axis ? roll(x, shift, *axis) : roll(x, shift);
       },
       "shift"_a, "axis"_a = nb::none());
-  op(
+  op.rearranging(
       "tril", "Zeros above a diagonal of the last two axes.",
       [](TensorLike x, Index diagonal) { return tril(x, diagonal); }, "diagonal"_a = 0);
-  op(
+  op.rearranging(
       "triu", "Zeros below a diagonal of the last two axes.",
       [](TensorLike x, Index diagonal) { return triu(x, diagonal); }, "diagonal"_a = 0);
 }
@@ -236,11 +255,11 @@ void bind_choices(OpBinder& op) {
       "argsort", "The indices that sort an axis.",
       [](TensorLike x, int axis, bool descending) { return argsort(x, axis, descending); }, "axis"_a = -1,
       "descending"_a = false);
-  op(
+  op.rearranging(
       "gather", "Along axis 1, result[i, j] = x[i, indices[i, j]].",
       [](TensorLike x, int axis, TensorLike indices) { return gather(x, axis, indices); }, "axis"_a,
       "indices"_a);
-  op(
+  op.rearranging(
       "index_select", "Along axis 0, result[i] = x[indices[i]].",
       [](TensorLike x, int axis, TensorLike indices) { return index_select(x, axis, indices); }, "axis"_a,
       "indices"_a);

@@ -102,6 +102,9 @@ ScopeFloor::ScopeFloor() : outer_(std::exchange(scope_stack.floor, scope_stack.o
 ScopeFloor::~ScopeFloor() { scope_stack.close_from(std::exchange(scope_stack.floor, outer_)); }
 
 void bind_scopes(nb::module_& core) {
+  // A tape that was left open holds Python objects.
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function([] { scope_stack.close_from(0); }));
+
   context_manager<Tape>(
       core, "Tape",
       "Records this thread's ops inside `with hl.Tape() as tape:`. Nothing is recorded outside one.")

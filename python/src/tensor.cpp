@@ -62,10 +62,9 @@ void bind_protocols(TensorClass& tensor) {
       .def("__bool__", [](const Tensor& x) { return x.item() != 0; })
       .def("__len__", length_of)
       .def("__iter__",
-           [](const Tensor& x) {
-             std::vector<Tensor> rows(length_of(x));
-             for (Index row = 0; row < std::ssize(rows); ++row) rows[row] = select(x, 0, row);
-             return nb::typed<nb::iterator, Tensor>(nb::iter(nb::cast(rows)));
+           [](nb::pointer_and_handle<Tensor> x) {
+             length_of(*x.p);
+             return nb::steal<nb::typed<nb::iterator, Tensor>>(PySeqIter_New(x.h.ptr()));
            })
       .def(
           "__getitem__",
