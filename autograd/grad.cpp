@@ -47,8 +47,8 @@ std::vector<Tensor> grad(const Tensor& output, const std::vector<Tensor>& inputs
   tape.check_start("grad", output, upstream);
   if (!tape.tracks(output) && !options.allow_unused) {
     throw InputError(
-        "grad: the output is not on the tape; compute it from the inputs while the Tape lives, or pass "
-        "{.allow_unused = true} if it is a constant");
+        "grad: the output is not on the tape; compute it from the inputs while the Tape lives, or set "
+        "allow_unused if it is a constant");
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (tape.tracks(inputs[i])) continue;
@@ -69,7 +69,7 @@ std::vector<Tensor> grad(const Tensor& output, const std::vector<Tensor>& inputs
       throw InputError(
           fmt::format("grad: the output does not depend on input {}, of shape {}; pass the very tensor that "
                       "the forward pass "
-                      "used, or {{.allow_unused = true}} to get zeros",
+                      "used, or set allow_unused to get zeros",
                       i, to_string(inputs[i].shape())));
     }
     if (!gradient.defined()) gradient = zeros(inputs[i].shape(), inputs[i].dtype());

@@ -90,10 +90,9 @@ void TapeState::check_start(const char* caller, const Tensor& output, const Tens
   }
   if (state(output).unrecorded_gradient >= id) {
     throw InputError(fmt::format(
-        "{}: this tensor depends on a gradient that was not recorded, such as x.grad() from an inner tape, "
-        "so "
-        "a part of its derivative would be missing; compute that gradient on this tape with "
-        "grad(y, {{x}}, {{.record = true}}) from autograd/grad.h, or detach() it to make it a constant",
+        "{}: this tensor depends on a gradient that was not recorded, such as a leaf's from an inner tape, "
+        "so a part of its derivative would be missing; compute that gradient on this tape with grad() and "
+        "its option `record`, or detach() it to make it a constant",
         caller));
   }
   if (upstream.shape() != output.shape() || upstream.dtype() != output.dtype()) {
@@ -117,8 +116,8 @@ void TapeState::run(const char* caller, TapeNode& node, NodeGradients* apart) {
 
   for (std::size_t i = 0; i < node.inputs.size(); ++i) {
     if (node.inputs[i].wants_gradient && !node.inputs[i].got_gradient) {
-      throw Error(fmt::format("{}: {} gave input {} no gradient; call add({}, ...), or detach that input",
-                              caller, node.name, i, i));
+      throw Error(fmt::format("{}: {} gave input {} no gradient; give it one, or detach that input", caller,
+                              node.name, i));
     }
   }
 }

@@ -92,8 +92,8 @@ Tensor Batch::extra(std::string_view name) const {
     names.push_back(each.name);
   }
   throw InputError(
-      fmt::format("the batch has no tensor named \"{}\", only [{}]; a task declares those in "
-                  "TaskInfo::extras, and typed text or tokens have none",
+      fmt::format("the batch has no tensor named \"{}\", only [{}]; a task declares those as "
+                  "its extras, and typed text or tokens have none",
                   name, fmt::join(names, ", ")));
 }
 

@@ -104,7 +104,7 @@ class Checker {
       report(Kind::unregistered_parameter,
              fmt::format(
                  "a parameter of shape {} is not registered, so it would be neither trained nor saved: make "
-                 "it with add_parameter, or its module with add",
+                 "it with add_parameter, or register its module",
                  to_string(leaf.shape())));
     }
     module_->zero_grad();
@@ -124,7 +124,7 @@ class Checker {
       if (!leaks(1, 0, end)) continue;
       report(Kind::future_leak,
              fmt::format("the output up to position {} depends on later positions; if it is meant "
-                         "to, pass {{.causal = false}}",
+                         "to, set the option causal to false",
                          end - 1));
       return;
     }

@@ -52,7 +52,7 @@ LayerFactory find_factory(LayerPlace place, const char* setting, const std::stri
   }
   throw InputError(
       fmt::format("this program lacks the {0}{2} \"{1}\"{3}; use the program that defines it, and call "
-                  "register_{0}<YourClass>(\"{1}\") before building or loading the model",
+                  "register_{0} with that name before building or loading the model",
                   setting, name, place == &TransformerConfig::architecture ? "" : " layer",
                   known.empty() ? "" : fmt::format(" (it has {})", fmt::join(known, ", "))),
       setting);

@@ -220,7 +220,7 @@ def _call_on(command: str, given: AnyModel, keywords: dict[str, Any], page: str 
         metric = _core.PairMetric(getattr(function, "__name__", "metric").strip("<>"), function)
     with ExitStack() as files:
         if not isinstance(keywords.get("pairs"), str | os.PathLike | None):
-            keywords["pairs"] = files.enter_context(records_file("pairs", _records(keywords["pairs"])))
+            keywords["pairs"] = files.enter_context(records_file("your pairs", _records(keywords["pairs"])))
         return _call(command, model._name, keywords, parts, model=model._model, metric=metric, page=page)
 
 

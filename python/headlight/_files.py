@@ -43,10 +43,10 @@ def records_file(name: str, records: Iterable[Any]) -> Iterator[str]:
 
     def plain(value: Any) -> Any:
         if not hasattr(value, "tolist"):
-            raise InputError(f"{name} hold text, numbers and lists, and not {type(value).__name__}")
+            raise InputError(f"{name} may hold text, numbers and lists, and not {type(value).__name__}")
         return value.tolist()
 
-    with scratch_file(name + ".jsonl") as file:
+    with scratch_file(name) as file:
         with open(file, "w", encoding="utf-8") as lines:
             lines.writelines(json.dumps(each, default=plain) + "\n" for each in records)
         yield file

@@ -95,8 +95,8 @@ TEST_CASE("a gradient inside a loss is differentiated if it was recorded, and re
   const Tensor x = variable(2);
   Tape tape;
   const Tensor y = x * x * x;
-  CHECK(refuses([&] { tape.backward(x + grad(y, {x})[0]); }, {".record = true"}));
-  CHECK(refuses([&] { grad(x * grad(y, {x})[0], {x}); }, {".record = true"}));
+  CHECK(refuses([&] { tape.backward(x + grad(y, {x})[0]); }, {"`record`"}));
+  CHECK(refuses([&] { grad(x * grad(y, {x})[0], {x}); }, {"`record`"}));
   tape.backward(x + grad(y, {x}, {.record = true})[0]);
   CHECK(x.grad().item() == 13);
 }

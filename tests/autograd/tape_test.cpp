@@ -124,7 +124,7 @@ TEST_CASE("a loss that includes an inner tape's gradient is refused, unless that
     made_inside = clone(x.grad()) * 2;
   }
   const auto refused = [&](const Tensor& term) {
-    return refuses([&] { outer.backward(x + term); }, {"x.grad()", ".record = true", "detach()"});
+    return refuses([&] { outer.backward(x + term); }, {"inner tape", "`record`", "detach()"});
   };
   CHECK(refused(x.grad()));
   CHECK(refused(made_inside));

@@ -108,6 +108,14 @@ TEST_CASE("the command uses only what is public") {
   });
 }
 
+TEST_CASE("the Python bindings include only what is public") {
+  for_each_source("python", [](const std::string& path, const SourceWords& source) {
+    CHECK_MESSAGE(!source.names.contains("kernels"), path);
+    // nanobind's casters must be in its own namespace of that name.
+    CHECK_MESSAGE((!source.names.contains("detail") || source.names.contains("type_caster")), path);
+  });
+}
+
 TEST_CASE(
     "the library names no flag or subcommand, prints only through the terminal, and leaves signals alone") {
   struct Rule {

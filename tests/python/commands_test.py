@@ -71,7 +71,7 @@ def test_pairs_from_a_list_with_a_metric_of_your_own(toy):
     stock = hl.circuit(toy, pairs=pairs, edges=9)
     own = hl.circuit(toy, pairs=pairs, edges=9, metric=lambda logits, right, wrong: (logits * (right - wrong)).sum(-1))
     np.testing.assert_allclose(own.edges["score"], stock.edges["score"], rtol=1e-3)
-    with pytest.raises(hl.InputError, match=r"^pairs.jsonl line 2"):
+    with pytest.raises(hl.InputError, match=r"^your pairs line 2"):
         hl.circuit(toy, pairs=[*pairs, {**pairs[0], "clean": [1]}])
 
 

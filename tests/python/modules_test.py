@@ -71,8 +71,10 @@ def test_a_part_keeps_its_model_alive(config):
 
 def test_the_cache_changes_nothing_and_is_read_only(model):
     logits, cache = model.run_with_cache(TOKENS)
-    assert (logits == model(TOKENS)).all() and set(cache) == set(model.hook_names())
-    assert cache["pattern", 1] is cache["blocks.1.attn.hook_pattern"]
+    assert (logits == model(TOKENS)).all() and set(cache) == {
+        each for each in model.hook_names() if "result" not in each
+    }
+    assert cache["pattern", 1] is cache["pattern", -1] is cache["blocks.1.attn.hook_pattern"]
     assert not any(np.asarray(each).flags.writeable for each in cache.values())
     assert list(model.run_with_cache(TOKENS, names="blocks.*.hook_z")[1]) == [f"blocks.{i}.attn.hook_z" for i in (0, 1)]
     with pytest.raises(KeyError, match="several"):

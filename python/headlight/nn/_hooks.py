@@ -84,6 +84,8 @@ class Cache(dict[str, Tensor]):
 
     def __missing__(self, key: object) -> Tensor:
         short, layer = key if isinstance(key, tuple) and len(key) == 2 else (key, None)
+        if isinstance(layer, int) and layer < 0:
+            layer += 1 + max((int(name.split(".")[1]) for name in self if name.startswith("blocks.")), default=0)
         start = "" if layer is None else f"blocks.{layer}."
         names = [
             name for name in self if name.startswith(start) and f".{name}".endswith((f".hook_{short}", f".{short}"))

@@ -101,10 +101,16 @@ class Module:
         self._members.add(name)
         return value
 
-    def register_buffer(self, name: str, values: TensorLike) -> None:
+    def add_parameter(self, name: str, values: TensorLike) -> None:
+        """The same as assigning Parameter(values)."""
+        setattr(self, name, Parameter(values))
+
+    def add_buffer(self, name: str, values: TensorLike) -> None:
         """Adds a tensor that is saved with the model, but that no optimizer changes. Write to it with assign()."""
         self.__dict__[name] = self._native.add_buffer(name, values if isinstance(values, Tensor) else tensor(values))
         self._members.add(name)
+
+    register_buffer = add_buffer  # PyTorch's name
 
     def __getattr__(self, name: str) -> Any:
         if "_native" not in self.__dict__:
@@ -239,7 +245,10 @@ class Module:
             hook.remove()
 
     def run_with_cache(self, *arguments: Any, names: Names | None = None, **keywords: Any) -> tuple[Any, Cache]:
-        """The module's output, and the values at the chosen hook points: by default, at all of hook_names()."""
+        """The module's output, and the values at the chosen hook points.
+
+        By default those are all of hook_names() but hook_result, which costs a product and a stream for each head.
+        """
         cache = Cache()
 
         def keep(value: Tensor, name: str) -> None:
@@ -248,7 +257,7 @@ class Module:
             visits = 0 if name not in cache else sum(each.partition("@")[0] == name for each in cache)
             cache[f"{name}@{visits}" if visits else name] = value
 
-        with self.observe((lambda name: True) if names is None else names, keep):
+        with self.observe((lambda name: not name.endswith("hook_result")) if names is None else names, keep):
             return self(*arguments, **keywords), cache
 
     def __repr__(self) -> str:

@@ -119,9 +119,9 @@ void check_has_targets(const Task& task) {
   constexpr Index rows = 64;
   const std::vector<Token> targets = task.batch(0, 0, rows).targets.to_vector<Token>();
   if (std::count(targets.begin(), targets.end(), ignored_target) == std::ssize(targets)) {
-    throw InputError(
-        fmt::format("the task {} set no target in {} rows, so there is nothing to learn; fill row.targets",
-                    excerpt(task.info().name), rows));
+    throw InputError(fmt::format(
+        "the task {} set no target in {} rows, so there is nothing to learn; fill the rows' targets",
+        excerpt(task.info().name), rows));
   }
 }
 

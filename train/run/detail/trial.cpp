@@ -60,7 +60,7 @@ class Trial {
       if (holds(registered, leaf)) continue;
       send_warning(fmt::format(
           "a weight of shape {} is not registered, so it will be neither trained nor saved; make it with "
-          "add_parameter, or its module with add",
+          "add_parameter, or register its module",
           to_string(leaf.shape())));
     }
     if (parts_.objective) return;  // which may well read only a part of the model
