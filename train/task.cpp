@@ -38,7 +38,7 @@ Task training_task(const LoadedModel& model, const std::optional<Task>& own) {
                     excerpt(task.name), task.vocabulary, task.context, config.vocab, config.context),
         "task");
   }
-  if (task.fingerprint != model.data_fingerprint)
+  if (model.run && task.fingerprint != model.data_fingerprint)
     send_warning(
         fmt::format("this program's task, {}, is not what the model was trained on", excerpt(task.name)));
   return *own;

@@ -66,7 +66,8 @@ def dtype_named(name: DTypeLike) -> DType:
     for ours, theirs in _NUMPY.items():
         if name is ours or (name is not None and (theirs == name or str(name) == ours.name)):
             return ours
-    raise InputError(f"the dtypes are hl.f32, hl.f64 and hl.i32, and {name!r} is none of them")
+    hint = "; a shape goes in one tuple, as in hl.zeros((2, 3))" if isinstance(name, int) else ""
+    raise InputError(f"the dtypes are hl.f32, hl.f64 and hl.i32, and {name!r} is none of them{hint}")
 
 
 def is_numeric(value: object) -> bool:

@@ -51,9 +51,9 @@ def train(preset: str | Task | None = None, /, *, out: Path | None = None, **set
         callbacks: a list of functions, which get an hl.Progress after each step
     """
     name, parts = _preset_and_parts(preset, settings)
-    with _folder(out, settings) as (folder, scratch):
+    with _folder(out, settings, "run") as (folder, scratch):
         text, as_json = _call("train", name, settings, parts)
-    run = Run(folder, text, scratch, parts.for_analysis())
+    run = Run(folder, text, scratch, parts.as_keywords())
     run.analysis = Analysis(run.html, text, as_json)
     return run
 
@@ -63,7 +63,7 @@ def sweep(
     preset: str | Task | None = None,
     /,
     *,
-    vary: Mapping[str, Iterable[Any]] | str | None = None,
+    vary: Mapping[str, Iterable[Any]] | None = None,
     out: Path | None = None,
     **settings: Any,
 ) -> Sweep:
@@ -73,9 +73,9 @@ def sweep(
     """
     name, parts = _preset_and_parts(preset, settings)
     grid = [("vary", each) for each in _variations(vary or {})]
-    with _folder(out, settings) as (folder, scratch):
+    with _folder(out, settings, "sweep") as (folder, scratch):
         text, _ = _call("sweep", name, settings, parts, more=grid)
-    return Sweep(folder, text, scratch, parts.for_analysis())
+    return Sweep(folder, text, scratch, parts.as_keywords())
 
 
 @_lists_keywords("inspect")
@@ -161,16 +161,16 @@ def _preset_and_parts(preset: str | Task | None, settings: dict[str, Any]) -> tu
     preset = settings.pop("preset", preset)
     if not isinstance(preset, str | None):
         raise InputError(f"expected a preset's name or an hl.Task, but got {type(preset).__name__}")
-    parts = Parts.taken_from(settings, {})
+    if isinstance(settings.get("from_"), Model):
+        raise InputError("from_= takes a path, which the run records; write the model to one with model.save()")
+    resumed = settings.get("resume")
+    parts = Parts.taken_from(settings, resumed._parts if isinstance(resumed, Run | Sweep) else {})
     has_base = preset or any(settings.get(key) is not None for key in ("resume", "fork", "from_", "from"))
     takes_examples = parts.task is not None and parts.task._native.has_examples and not has_base
     return "examples" if takes_examples else preset or "", parts
 
 
-def _variations(vary: Mapping[str, Iterable[Any]] | str) -> Iterator[str]:
-    if isinstance(vary, str):
-        yield vary
-        return
+def _variations(vary: Mapping[str, Iterable[Any]]) -> Iterator[str]:
     if not isinstance(vary, Mapping):
         raise InputError("vary= takes a dict of settings and their values, as in {'seed': range(10)}")
     for name, values in vary.items():
@@ -181,7 +181,7 @@ def _variations(vary: Mapping[str, Iterable[Any]] | str) -> Iterator[str]:
 
 
 @contextmanager
-def _folder(out: Path | None, settings: dict[str, Any]) -> Iterator[tuple[pathlib.Path, object]]:
+def _folder(out: Path | None, settings: dict[str, Any], name: str) -> Iterator[tuple[pathlib.Path, object]]:
     """The run's folder and what keeps it. A temporary one stays if the run stops with checkpoints to go on from."""
     resumed = settings.get("resume")
     if out is not None or resumed is not None:
@@ -189,7 +189,7 @@ def _folder(out: Path | None, settings: dict[str, Any]) -> Iterator[tuple[pathli
         yield pathlib.Path(as_text("out", out if resumed is None else resumed)).absolute(), resumed
         return
     scratch = ScratchFolder()
-    settings["out"] = folder = scratch.path / "run"
+    settings["out"] = folder = scratch.path / name
     try:
         yield folder, scratch
     except BaseException as error:

@@ -1,5 +1,6 @@
 """Where the library's messages and progress go, and how Ctrl-C reaches it."""
 
+import functools
 import os
 import signal
 import sys
@@ -27,7 +28,7 @@ class Watcher:
     """What the library calls during long work."""
 
     def __init__(self) -> None:
-        self.interrupted = False
+        self.interruption: BaseException | None = None
         self._bar = progress_bar()
 
     def note(self, text: str) -> None:
@@ -45,13 +46,16 @@ class Watcher:
         self._bar.clear()
 
     def should_stop(self) -> bool:
-        return self.interrupted
+        return self.interruption is not None
 
-    def interrupt(self, *signal_and_frame: object) -> None:
-        """The first Ctrl-C only asks, so that a run can save itself even from within a Python layer."""
-        if self.interrupted:
-            raise KeyboardInterrupt
-        self.interrupted = True
+    def defer(self, handler: Callable[..., object], *signal_and_frame: object) -> None:
+        """Keeps what the first Ctrl-C raises for later, so that a run can save itself even from within a layer."""
+        try:
+            handler(*signal_and_frame)
+        except BaseException as raised:
+            if self.interruption is not None:
+                raise
+            self.interruption = raised.with_traceback(None)
 
 
 def watched(
@@ -61,20 +65,19 @@ def watched(
 ) -> _Result:
     """Calls one of the extension's long functions."""
     watcher = Watcher()
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    takes_ctrl_c = on_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    if takes_ctrl_c:
-        signal.signal(signal.SIGINT, watcher.interrupt)
+    handler = signal.getsignal(signal.SIGINT) if threading.current_thread() is threading.main_thread() else None
+    if callable(handler):
+        signal.signal(signal.SIGINT, functools.partial(watcher.defer, handler))
     try:
         result = work(watcher, *arguments, **keywords)
     except Error as error:
-        if watcher.interrupted:
-            raise KeyboardInterrupt(str(error)) from None
-        raise
+        if watcher.interruption is None:
+            raise
+        watcher.interruption.args = watcher.interruption.args or (str(error),)  # which says how to go on
     finally:
-        if takes_ctrl_c:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+        if callable(handler):
+            signal.signal(signal.SIGINT, handler)
         watcher.clear()
-    if watcher.interrupted:
-        raise KeyboardInterrupt
+    if watcher.interruption is not None:
+        raise watcher.interruption
     return result

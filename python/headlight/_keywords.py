@@ -94,6 +94,8 @@ def _spell_argument(key: str, value: str) -> str:
     if not _switches:
         _switches.add("overwrite")  # first, since the keys' help is spelled too
         _switches.update(key for each in _COMMANDS for key, _, is_switch in _core.command_keys(each) if is_switch)
+    if key == "vary" and value:
+        return "vary={'seed': range(10)}"
     is_bare = re.fullmatch(r"|[A-Z]+|-?\d+(\.\d+)?", value) and (key not in _LISTS_OF_HEADS or not value)
     text = "True" if key in _switches and not value else value if is_bare else repr(value)
     return f"{keyword_of(key)}={text}" if key else text

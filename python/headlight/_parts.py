@@ -87,9 +87,9 @@ class Parts:
             _expect(name, getattr(self, name), Mapping, "a dict, by name")
         _expect("callbacks", self.callbacks, Iterable, "a list of functions")
 
-    def for_analysis(self) -> dict[str, Any]:
-        """Those that a run's model brings along."""
-        return {name: getattr(self, name) for name in ("roles", "conditions", "objective", "count", "metrics")}
+    def as_keywords(self) -> dict[str, Any]:
+        """For a run to keep, so that its resume and the tools get them unasked."""
+        return dict(vars(self))
 
     def native(self) -> _core.RunOptions:
         options = _core.RunOptions()

@@ -32,5 +32,5 @@ class Patterns(Page):
         self.heads = [str(each) for each in heads]
         with scratch_file("page.html") as page:
             _core.write_pattern_page(page, self.values, self.tokens, title, self.heads)
-            text = f"<Patterns of {len(self.values)} heads on {len(self.tokens)} tokens>"
+            text = f"<Patterns [head, query, key] of the shape {self.values.shape}>"
             super().__init__(pathlib.Path(page).read_text("utf-8"), text)

@@ -73,7 +73,7 @@ class Task:
             raise InputError(f"tokenizer= is 'words' or 'characters', and not {tokenizer!r}")
         by_words = None if tokenizer is None else tokenizer == "words"
         records = [{"input": each, "answer": answer} for each, answer in zip(inputs, answers, strict=True)]
-        with records_file("your examples", records) as file:
+        with records_file("your list", records) as file:
             return cls._of(watched(_core.examples_task, file, validation_share, 0, by_words))
 
     @classmethod

@@ -97,6 +97,7 @@ void bind_models(nb::module_& core) {
           "save",
           [](const ModelRef& self, const std::filesystem::path& file) {
             const LoadedModel& model = self.get();
+            const nb::gil_scoped_release released;
             save_model(file, model.module(), model.config(), model.tokenizer, model.bos);
           },
           in_turn);

@@ -24,11 +24,27 @@ void in_turn(ModuleClass& module, const char* name, Function function, Names... 
   module.def(name, function, names..., nb::call_guard<Turn>());
 }
 
+// A large model's pass may take many seconds, so Ctrl-C is heard after each of its blocks.
+std::vector<Hook> listen_for_signals(const Module& module) {
+  const auto listen = [](const Tensor& /*stream*/) {
+    const nb::gil_scoped_acquire gil;
+    const ScopeFloor floor;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  };
+  std::vector<Hook> hooks;
+  for (int block = 0;; ++block) {
+    const std::string name = "blocks." + std::to_string(block) + ".hook_resid_post";
+    if (!module.has_hook(name)) return hooks;
+    hooks.push_back(module.observe(name, listen));
+  }
+}
+
 Tensor run_stock_forward(const ModuleRef& self, TensorLike given, const MaybeTensor& padding,
                          const MaybeTensor& bias, const MaybeTensor& memory) {
   const Tensor x = given;
   const AttentionInputs inputs{or_undefined(memory), or_undefined(padding), or_undefined(bias)};
   Module& module = self.get();
+  const std::vector<Hook> listening = listen_for_signals(module);
   const nb::gil_scoped_release released;
   if (auto* const script = dynamic_cast<Script*>(&module)) return script->stock_forward(x, inputs);
   if (auto* const layer = dynamic_cast<Layer*>(&module)) return layer->forward(x);

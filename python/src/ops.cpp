@@ -200,6 +200,18 @@ void bind_views(OpBinder& op, TensorClass& tensor) {
       "unsqueeze", "A view with a new axis of size 1.",
       [](TensorLike x, int axis) { return unsqueeze(x, axis); }, "axis"_a);
   op.rearranging(
+      "squeeze", "A view without an axis of size 1, or several, or all such axes.",
+      [](TensorLike given, const Axes& axes) {
+        Tensor x = given;
+        for (const int axis : chosen_axes(x, axes)) {
+          if (axes && x.size(axis) != 1)
+            throw InputError(fmt::format("squeeze: the axis {} has {} elements, not 1", axis, x.size(axis)));
+          if (x.size(axis) == 1) x = select(x, axis, 0);
+        }
+        return x;
+      },
+      "axis"_a = nb::none());
+  op.rearranging(
       "broadcast_to", "A view that repeats x to fill a shape.",
       [](TensorLike x, ShapeLike shape) { return broadcast_to(x, shape); }, "shape"_a);
   op("split", "Views of so many equal parts, or of parts of these sizes.", split_into, "parts"_a,
@@ -301,6 +313,7 @@ void bind_ops(nb::module_& core, TensorClass& tensor) {
   bind_views(op, tensor);
   bind_copies(op);
   bind_choices(op);
+  tensor.attr("astype") = tensor.attr("cast");  // NumPy's name
   core.def(
       "concat", [](const TensorList& parts, int axis) { return concat(to_tensors(parts), axis); }, "parts"_a,
       "axis"_a = 0, "Joins tensors along an axis.");

@@ -72,6 +72,20 @@ def test_ctrl_c_stops_other_long_calls(model):
     assert len(passes) < 10**6 and model([1]).shape == (1, 1, 11)
 
 
+def test_a_handler_of_your_own_decides(tiny):
+    def signal_at_step_2(progress):
+        if progress.step == 2:
+            signal.raise_signal(signal.SIGINT)
+
+    signal.signal(signal.SIGINT, lambda *_: None)
+    assert hl.train(callbacks=[signal_at_step_2], context=8, **tiny).history["step"][-1] == 6
+    signal.signal(signal.SIGINT, lambda *_: sys.exit(3))
+    with pytest.raises(SystemExit, match="3"):
+        hl.train(callbacks=[signal_at_step_2], out="run", **tiny | ENDLESS)
+    assert len(list(Path("run/checkpoints").iterdir())) == 2
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 def test_a_notebook_gets_one_bar_that_is_cleared(tiny, monkeypatch):
     shown = []
     output = types.SimpleNamespace(update=lambda bundle, raw: shown.append(bundle["text/html"]))

@@ -75,7 +75,7 @@ def test_a_comparison_indexes_as_a_mask_and_an_integer_tensor_as_places():
     np.testing.assert_array_equal(x[0].T[(x[0] > 0).T], A[0].T[(A[0] > 0).T])
     np.testing.assert_array_equal(x[0][hl.tril(x[0] > 0)], A[0][np.tril(A[0] > 0)])
     np.testing.assert_array_equal(x[hl.tensor([1, 0])], A[[1, 0]])
-    assert (x == x).all() and not (x != x).any() and x != None  # noqa: E711, PLR0124
+    assert (x == x).all() and not (x != x).any() and x != None  # noqa: PLR0124
 
 
 @pytest.mark.parametrize("index", [2, (0, 0, -5), (0, 0, 0, 0), (..., ...), [5], 1.5, "a"])
@@ -106,6 +106,7 @@ def test_operators(op, left, right):
         "(x > 0).mean()", "x.argsort(1)", "m.where(x > 0, x, 0)", "m.where(x > 0, 1.5, x)", "m.where(x > 0, 1, -1.5)",
         "m.maximum(x, 0)", "m.minimum(0.5, x)", "m.flip(x, (0, 2))", "m.roll(x, 2, 1)", "m.tril(x, 1)", "m.triu(x)",
         "m.stack([x, x * 2], 1)", "m.concat([x, x[:1]])", "m.split(x, 2, 2)[1]", "m.broadcast_to(x, (2, 2, 3, 4))",
+        "x[:1, :, :1].squeeze()", "x[:1, :, :1].squeeze(-1)", "x.astype('int32')",
         "m.sign(x)", "m.tanh(x)", "m.stack(list(x))",
     ],
 )  # fmt: skip

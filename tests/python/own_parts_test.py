@@ -170,7 +170,7 @@ def test_tasks_from_lists_and_arrays(tiny):
     run = hl.train(task, out="lists", **tiny)
     assert len(run.model.generate("3 1 2").split()) == 3 and "val_whole_accuracy" in run.history
     with pytest.warns(hl.HeadlightWarning, match="now decays until step 8"):
-        assert hl.train(task, resume="lists", steps=8, quiet=True).history["step"][-1] == 8
+        assert hl.train(resume=run, steps=8, quiet=True).history["step"][-1] == 8
     words = hl.Task.from_examples([f"{a} plus {b}" for a in range(9) for b in range(9)], ["odd", "even", "odd"] * 27)
     assert "plus" in words.tokenizer.decode(words.validation(1).tokens)
     arrays = hl.Task.from_arrays(rows, np.where([0, 0, 1], rows[:, :1], -1))

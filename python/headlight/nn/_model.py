@@ -43,7 +43,7 @@ class Model(SequenceLayer):
 
     _model: _core.Model
     _name = "A model"
-    _own_parts: Mapping[str, Any] = {}  # the roles and metrics of the run that made it
+    _own_parts: Mapping[str, Any] = {}  # the task, roles and other parts of the run that made it
 
     def __init__(
         self, module: SequenceLayer, config: Config, tokenizer: Tokenizer | None = None, bos: int | None = None
