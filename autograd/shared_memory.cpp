@@ -79,6 +79,9 @@ Tensor forbid_writes(Tensor x) {
   return x;
 }
 
+bool is_read_only(const Tensor& x) { return detail::state(x).read_only; }
+bool is_unshared(const Tensor& x) { return detail::is_exclusive(x); }
+
 bool is_tracked(const Tensor& x) {
   return Tape::recording() && (x.requires_grad() || detail::state(x).tape == detail::current_tape()->id);
 }

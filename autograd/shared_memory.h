@@ -25,6 +25,9 @@ SharedMemory lend_memory(const Tensor& x);
 // For a copy that might be taken for a view, so that a write to it is refused and not lost.
 Tensor forbid_writes(Tensor x);
 
+bool is_read_only(const Tensor& x);
+bool is_unshared(const Tensor& x);  // no other handle, view or library sees its memory
+
 // Whether this thread's tape is recording, and a gradient can flow into x. What another library computes from
 // such a tensor has none.
 bool is_tracked(const Tensor& x);

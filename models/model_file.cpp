@@ -44,6 +44,16 @@ bool read_own(const std::string& model, const std::function<void(const fs::path&
   return true;
 }
 
+void write_loadable(const fs::path& file, const SequenceLayer& model, const TransformerConfig& config,
+                    const LoadedModel& about) {
+  if (config.architecture.empty() && dynamic_cast<const Transformer*>(&model) == nullptr) {
+    throw InputError(
+        "nothing could load this model; call register_architecture, and set config.architecture to that name",
+        "architecture");
+  }
+  detail::write_model_file(file, model, config, about);
+}
+
 }  // namespace
 
 SequenceLayer& LoadedModel::module() const { return transformer ? *transformer : *own; }
@@ -98,12 +108,11 @@ void save_model(const fs::path& file, const Transformer& model, const std::optio
 
 void save_model(const fs::path& file, const SequenceLayer& model, const TransformerConfig& config,
                 const std::optional<Tokenizer>& tokenizer, std::optional<Token> bos) {
-  if (config.architecture.empty() && dynamic_cast<const Transformer*>(&model) == nullptr) {
-    throw InputError(
-        "nothing could load this model; call register_architecture, and set config.architecture to that name",
-        "architecture");
-  }
-  detail::write_model_file(file, model, config, {.tokenizer = tokenizer, .bos = bos});
+  write_loadable(file, model, config, {.tokenizer = tokenizer, .bos = bos});
+}
+
+void save_model(const fs::path& file, const LoadedModel& model) {
+  write_loadable(file, model.module(), model.config(), model);
 }
 
 }  // namespace headlight

@@ -58,4 +58,7 @@ void save_model(const std::filesystem::path& file, const SequenceLayer& model,
                 const TransformerConfig& config, const std::optional<Tokenizer>& tokenizer = std::nullopt,
                 std::optional<Token> bos = std::nullopt);
 
+// With all that the model knows of its run and its examples.
+void save_model(const std::filesystem::path& file, const LoadedModel& model);
+
 }  // namespace headlight

@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import re
 import signal
 import sys
 import threading
@@ -51,11 +52,9 @@ def train(preset: str | Task | None = None, /, *, out: Path | None = None, **set
         callbacks: a list of functions, which get an hl.Progress after each step
     """
     name, parts = _preset_and_parts(preset, settings)
-    with _folder(out, settings, "run") as (folder, scratch):
+    with _folder(out, settings, name, parts) as (folder, scratch):
         text, as_json = _call("train", name, settings, parts)
-    run = Run(folder, text, scratch, parts.as_keywords())
-    run.analysis = Analysis(run.html, text, as_json)
-    return run
+    return Run(folder, text, as_json, scratch, parts.as_keywords())
 
 
 @_lists_keywords("sweep")
@@ -73,7 +72,7 @@ def sweep(
     """
     name, parts = _preset_and_parts(preset, settings)
     grid = [("vary", each) for each in _variations(vary or {})]
-    with _folder(out, settings, "sweep") as (folder, scratch):
+    with _folder(out, settings, name, parts) as (folder, scratch):
         text, _ = _call("sweep", name, settings, parts, more=grid)
     return Sweep(folder, text, scratch, parts.as_keywords())
 
@@ -124,6 +123,7 @@ def generate(model: AnyModel, /, prompt: TensorLike, **keywords: Any) -> Tensor:
 def generate(model: AnyModel, /, prompt: TensorLike = "", **keywords: Any) -> str | Tensor:
     """The prompt with its continuation, or an example's answer. Text gives text, and tokens give [1, position]."""
     opened = _opened(model)
+    keywords.setdefault("no_cache", opened._has_hooks())  # so that a hook sees every position
     is_text = isinstance(prompt, str) and "tokens" not in keywords
     text, _ = _call_on("generate", opened, {"prompt" if isinstance(prompt, str) else "tokens": prompt, **keywords})
     if is_text and opened.tokenizer is not None:
@@ -163,8 +163,8 @@ def _preset_and_parts(preset: str | Task | None, settings: dict[str, Any]) -> tu
         raise InputError(f"expected a preset's name or an hl.Task, but got {type(preset).__name__}")
     if isinstance(settings.get("from_"), Model):
         raise InputError("from_= takes a path, which the run records; write the model to one with model.save()")
-    resumed = settings.get("resume")
-    parts = Parts.taken_from(settings, resumed._parts if isinstance(resumed, Run | Sweep) else {})
+    earlier = settings.get("resume") or settings.get("fork")
+    parts = Parts.taken_from(settings, earlier._parts if isinstance(earlier, Run | Sweep) else {})
     has_base = preset or any(settings.get(key) is not None for key in ("resume", "fork", "from_", "from"))
     takes_examples = parts.task is not None and parts.task._native.has_examples and not has_base
     return "examples" if takes_examples else preset or "", parts
@@ -181,7 +181,9 @@ def _variations(vary: Mapping[str, Iterable[Any]]) -> Iterator[str]:
 
 
 @contextmanager
-def _folder(out: Path | None, settings: dict[str, Any], name: str) -> Iterator[tuple[pathlib.Path, object]]:
+def _folder(
+    out: Path | None, settings: dict[str, Any], preset: str, parts: Parts
+) -> Iterator[tuple[pathlib.Path, object]]:
     """The run's folder and what keeps it. A temporary one stays if the run stops with checkpoints to go on from."""
     resumed = settings.get("resume")
     if out is not None or resumed is not None:
@@ -189,7 +191,8 @@ def _folder(out: Path | None, settings: dict[str, Any], name: str) -> Iterator[t
         yield pathlib.Path(as_text("out", out if resumed is None else resumed)).absolute(), resumed
         return
     scratch = ScratchFolder()
-    settings["out"] = folder = scratch.path / name
+    title = re.sub(r"\W", "-", parts.task._native.name if parts.task else preset)[:60]  # pages show the folder's name
+    settings["out"] = folder = scratch.path / (title or "run")
     try:
         yield folder, scratch
     except BaseException as error:
@@ -212,6 +215,7 @@ def _opened(model: AnyModel) -> Model:
 
 
 def _call_on(command: str, given: AnyModel, keywords: dict[str, Any], page: str | None = None) -> tuple[str, str]:
+    __tracebackhide__ = True
     model = _opened(given)
     parts = Parts.taken_from(keywords, model._own_parts)
     metric = None
@@ -225,7 +229,7 @@ def _call_on(command: str, given: AnyModel, keywords: dict[str, Any], page: str 
 
 
 def _records(pairs: Any) -> list[Any]:
-    records = pairs.to_dict("records") if hasattr(pairs, "to_dict") else pairs  # a pandas DataFrame
+    records = pairs.to_dict("records") if hasattr(pairs, "columns") else pairs  # a pandas DataFrame
     records = list(records) if isinstance(records, Iterable) else [records]
     if not records or not all(isinstance(each, Mapping) for each in records):
         raise InputError("pairs= takes a file, or a list of dicts with 'clean', 'corrupted', 'answer' and 'wrong'")
@@ -243,9 +247,15 @@ def _call(
     metric: _core.PairMetric | None = None,
     page: str | None = None,
 ) -> tuple[str, str]:
-    check_known(command, keywords, Parts.names())
+    __tracebackhide__ = True
+    check_known(command, keywords)
     arguments = [(key, os.fsencode(text)) for key, text in [("", name), *as_settings(keywords), *more]]
-    return watched(_core.call_command, command, arguments, parts.native(), model, metric, page)
+    try:
+        return watched(_core.call_command, command, arguments, parts.native(), model, metric, page)
+    except InputError as error:
+        if error.setting == "task" and parts.task is None and "a program that defines it" in str(error):
+            error.args = (f"{error}: give its hl.Task as task=",)
+        raise
 
 
 def _read(page: Path) -> str:

@@ -18,7 +18,8 @@ def custom_op(function: Callable[..., tuple[Any, Callable[..., Any]]], *, differ
             return hl.log(1 + hl.exp(x)), lambda upstream: upstream * hl.sigmoid(x)
 
     Neither is recorded, and both may use NumPy. The backward function gets a gradient for each output, and returns
-    one for each tensor among the positional arguments: as a tuple, if there are several.
+    one for each tensor among the positional arguments: as a tuple, if there are several. A tensor that the
+    function only closes over counts as a constant, so pass a parameter as an argument.
 
     With differentiable=True the op has second derivatives too. Its backward function must then compute with
     Headlight's ops alone, from the op's inputs and the upstream gradient.

@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import re
 import shutil
 import tempfile
 import weakref
@@ -11,6 +12,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from ._errors import InputError
+
+_UNNAMED = "headlight-scratch-"
 
 
 class ScratchFolder:
@@ -28,13 +31,17 @@ class ScratchFolder:
 
 @contextmanager
 def scratch_file(name: str) -> Iterator[str]:
-    """A path for the library to read or write. Errors call it by its name alone."""
-    with tempfile.TemporaryDirectory(prefix="headlight-") as folder:
+    """A path for the library to read or write. Messages call it by its name alone."""
+    with tempfile.TemporaryDirectory(prefix=_UNNAMED) as folder:
         try:
             yield os.path.join(folder, name)
         except InputError as error:
-            error.args = (str(error).replace(folder + os.sep, ""),)
+            error.args = (without_scratch_folders(str(error)),)
             raise
+
+
+def without_scratch_folders(message: str) -> str:
+    return re.sub(re.escape(os.path.join(tempfile.gettempdir(), _UNNAMED)) + r"\w+/", "", message)
 
 
 @contextmanager
@@ -43,8 +50,8 @@ def records_file(name: str, records: Iterable[Any]) -> Iterator[str]:
 
     def plain(value: Any) -> Any:
         if not hasattr(value, "tolist"):
-            raise InputError(f"{name} may hold text, numbers and lists, and not {type(value).__name__}")
-        return value.tolist()
+            return str(value)
+        return (value[0] if getattr(value, "shape", ())[:-1] == (1,) else value).tolist()  # as from to_tokens()
 
     with scratch_file(name) as file:
         with open(file, "w", encoding="utf-8") as lines:

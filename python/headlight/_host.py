@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
 from ._errors import Error, HeadlightWarning
+from ._files import without_scratch_folders
 from ._progress import in_notebook, progress_bar
 
 _Arguments = ParamSpec("_Arguments")
@@ -33,11 +34,12 @@ class Watcher:
 
     def note(self, text: str) -> None:
         self._bar.make_room()
-        print(text, file=sys.stdout if in_notebook() else sys.stderr)  # a notebook shows stderr as an alarm
+        stream = sys.stdout if in_notebook() else sys.stderr  # a notebook shows stderr as an alarm
+        print(without_scratch_folders(text), file=stream)
 
     def warn(self, text: str) -> None:
         self._bar.make_room()
-        warn(text)
+        warn(without_scratch_folders(text))
 
     def show(self, name: str, done: int, total: int) -> None:
         self._bar.show(name, done, total)
@@ -64,6 +66,7 @@ def watched(
     **keywords: _Arguments.kwargs,
 ) -> _Result:
     """Calls one of the extension's long functions."""
+    __tracebackhide__ = True
     watcher = Watcher()
     handler = signal.getsignal(signal.SIGINT) if threading.current_thread() is threading.main_thread() else None
     if callable(handler):

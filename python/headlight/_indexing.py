@@ -6,13 +6,13 @@ import numpy as np
 
 from . import _core
 from ._arrays import as_argument
-from ._core import Tensor
+from ._core import DType, Mask, Tensor
 from ._errors import InputError
 from ._types import TensorLike
 
 
 def read(x: Tensor, index: Any) -> Tensor:
-    parts = index if isinstance(index, tuple) else (index,)
+    parts = _parts_of(x, index)
     if all(map(_makes_a_view, parts)):
         return _view(x, parts)
     result = _gathered(x, parts)
@@ -24,16 +24,35 @@ def read(x: Tensor, index: Any) -> Tensor:
 def write(x: Tensor, index: Any, values: TensorLike) -> None:
     if _core.is_tracked(x) or (isinstance(values, Tensor) and _core.is_tracked(values)):
         raise InputError(
-            "a write in place has no gradient, and a tape is recording; build the tensor with hl.where(), "
-            "hl.concat() or hl.scatter(), or write in `with hl.NoTape():`"
+            "a write in place has no gradient, and a tape is recording; build a new tensor with hl.where(), "
+            "hl.concat() or hl.scatter(), or change a parameter after backward()"
         )
-    parts = index if isinstance(index, tuple) else (index,)
+    parts = _parts_of(x, index)
     if all(map(_makes_a_view, parts)):
         _view(x, parts).assign(values.cast(x.dtype) if isinstance(values, Tensor) else values)
         return
-    written = np.array(x)
-    written[tuple(map(_for_numpy, parts))] = np.asarray(values)
-    x.assign(written)
+    _core.lend_array(x)[tuple(map(_for_numpy, parts))] = np.asarray(values)
+
+
+def _parts_of(x: Tensor, index: Any) -> tuple[Any, ...]:
+    parts = list(index) if isinstance(index, tuple) else [index]
+    for place, part in enumerate(parts):
+        if not isinstance(part, Tensor) or isinstance(part, Mask) or part.dtype != DType.i32:
+            continue
+        if part.ndim == 0:
+            parts[place] = int(part)
+        elif _could_be_a_mask(part, x.shape):
+            raise InputError(
+                "this index is all zeros and ones, and may be meant to select or to count; "
+                "give `index != 0` for a mask, or np.asarray(index) for places"
+            )
+    return tuple(parts)
+
+
+def _could_be_a_mask(index: Tensor, shape: tuple[int, ...]) -> bool:
+    """Arithmetic on masks gives plain integers, and so does a batch's padding."""
+    fits = any(shape[axis : axis + index.ndim] == index.shape for axis in range(len(shape)))
+    return fits and index.size > 2 and bool(((index == 0) | (index == 1)).all())
 
 
 def _makes_a_view(part: Any) -> bool:

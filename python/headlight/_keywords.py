@@ -12,6 +12,7 @@ import numpy as np
 from . import _core
 from ._errors import InputError
 
+PARTS = "task", "objective", "count", "metrics", "roles", "conditions", "groups", "callbacks"
 _FUNCTIONS = {"eval": "evaluate"}
 _COMMANDS = "train", "sweep", "inspect", "circuit"
 _ONLY_FOR_TERMINALS = "json"
@@ -49,29 +50,38 @@ def as_text(key: str, value: Any) -> str:
 def _heads_text(key: str, heads: Any) -> str:
     if isinstance(heads, tuple) and len(heads) == 2 and all(isinstance(each, numbers.Integral) for each in heads):
         return f"{heads[0]}.{heads[1]}"
-    if isinstance(heads, list | tuple):
+    if isinstance(heads, Iterable):
         return ",".join(as_text(key, each) for each in heads)
     raise InputError(f"{key}= takes heads as '1.10' or (1, 10), and not {heads!r}: as a number, 1.10 would be 1.1")
 
 
 def as_settings(keywords: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """None leaves a setting as it is."""
-    return [(key_of(name), as_text(key_of(name), value)) for name, value in keywords.items() if value is not None]
+    """None leaves a setting as it is, and so does an empty list of heads."""
+    texts = [(key_of(name), as_text(key_of(name), value)) for name, value in keywords.items() if value is not None]
+    return [(key, text) for key, text in texts if text or key not in _LISTS_OF_HEADS]
 
 
-def check_known(command: str, names: Iterable[str], own: Iterable[str] = ()) -> None:
+def check_known(command: str, names: Iterable[str]) -> None:
     known = [keyword_of(key) for key, _, _ in _core.command_keys(command) if key != _ONLY_FOR_TERMINALS]
     for name in names:
         if keyword_of(name) in known:
             continue
+        if name in PARTS:
+            raise InputError(f"{name}= takes a Python object here, and not text; help(hl.train) describes it")
         import difflib
 
         function = "hl." + _FUNCTIONS.get(command, command)
-        nearest = difflib.get_close_matches(name, [*known, *own], n=1)
+        nearest = difflib.get_close_matches(name, [*known, *PARTS], n=1)
         remedy = f"did you mean {nearest[0]}=?" if nearest else f"help({function}) lists them"
         error = InputError(f"{function}() has no keyword {name}=; {remedy}")
         error.setting = name
         raise error
+
+
+def taken_keywords() -> set[str]:
+    """A setting of such a name would be mistaken for one of the functions' own keywords."""
+    keys = {key for command in ("train", "sweep", "describe") for key, _, _ in _core.command_keys(command)}
+    return keys | {*PARTS, "preset", "from_", "help", "seconds"}
 
 
 def keywords_help(command: str) -> str:

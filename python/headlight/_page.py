@@ -9,7 +9,7 @@ from collections.abc import Container
 from html import escape
 from pathlib import Path
 
-_FRAME_HEIGHTS = {"report": 820, "circuit": 960, "sweep": 880, "pattern": 620}
+_FRAME_HEIGHTS = {"report": 820, "circuit": 1060, "sweep": 880, "pattern": 620}
 
 # It has no background, so the still shows through until the page arrives, and wherever scripts are blocked.
 _UNPACKER = """<!DOCTYPE html><script>

@@ -1,13 +1,14 @@
 """A user's own parts of a run or an analysis."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from . import _core
 from ._core import Batch, Tensor
 from ._errors import InputError
 from ._functions import with_optional_last
+from ._keywords import PARTS
 from ._tasks import Task
 from .nn._hooks import Hook
 from .nn._model import Model
@@ -69,13 +70,9 @@ class Parts:
     callbacks: Iterable[Callable[[Progress], object]] = ()
 
     @classmethod
-    def names(cls) -> list[str]:
-        return [each.name for each in fields(cls)]
-
-    @classmethod
     def taken_from(cls, keywords: dict[str, Any], inherited: Mapping[str, Any]) -> "Parts":
         """Takes them out of `keywords`. Text stays, as in task="sort"."""
-        given = {name: keywords.pop(name) for name in cls.names() if not isinstance(keywords.get(name, ""), str)}
+        given = {name: keywords.pop(name) for name in PARTS if not isinstance(keywords.get(name, ""), str)}
         return cls(**{**inherited, **{name: each for name, each in given.items() if each is not None}})
 
     def __post_init__(self) -> None:
@@ -86,6 +83,10 @@ class Parts:
         for name in "metrics", "conditions", "groups":
             _expect(name, getattr(self, name), Mapping, "a dict, by name")
         _expect("callbacks", self.callbacks, Iterable, "a list of functions")
+        self.callbacks = list(self.callbacks)
+        for group in (self.groups or {}).values():
+            if not isinstance(group, Mapping) or group.keys() - {"lr", "weight_decay"}:
+                raise InputError(f"each of groups= is a dict with 'lr', 'weight_decay' or both, and not {group!r}")
 
     def as_keywords(self) -> dict[str, Any]:
         """For a run to keep, so that its resume and the tools get them unasked."""
@@ -93,7 +94,7 @@ class Parts:
 
     def native(self) -> _core.RunOptions:
         options = _core.RunOptions()
-        lender = _Lender()
+        lender = _Lender(self.task)
         if self.task is not None:
             options.set_task(self.task._native)
         if self.objective is not None:
@@ -127,8 +128,10 @@ def _loss(value: object) -> Tensor:
 class _Lender:
     """Wraps the model that the library lends to each call, and keeps its hooks between the calls."""
 
-    def __init__(self) -> None:
+    def __init__(self, task: Task | None) -> None:
+        self._task = task
         self._hooks: list[Hook] = []
+        self._kept: list[object] = []
 
     def of_batch(self, function: Callable[..., Any], convert: Callable[[Any], Any]) -> Callable[..., Any]:
         function = with_optional_last(function, 3, "context")
@@ -141,10 +144,13 @@ class _Lender:
     def of_progress(self, callback: Callable[[Progress], object]) -> Callable[..., None]:
         def call(module: _core.Module, config: _core.RunConfig, **figures: Any) -> None:
             callback(Progress(**figures, model=self._model(module, config)))
+            if not module.training():
+                module.train(True)  # after an eval(), dropout would be off for the rest of the run
 
         return call
 
     def _model(self, module: _core.Module, config: _core.RunConfig) -> Model:
-        model = Model._of(_core.Model.around(module, config.model, None, None), owns_layers=False)
-        model._hooks = self._hooks
+        tokenizer, bos = (self._task.tokenizer, self._task.bos) if self._task else (None, None)
+        model = Model._of(_core.Model.around(module, config.model, tokenizer, bos), owns_layers=False)
+        model._hooks, model._kept, model._own_parts = self._hooks, self._kept, {"task": self._task}
         return model

@@ -14,6 +14,16 @@ def in_notebook() -> bool:
     return hasattr(shell, "kernel")
 
 
+def _duration(seconds: float) -> str:
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 100
+        else f"{seconds / 60:.0f} min"
+        if seconds < 6000
+        else f"{seconds / 3600:.1f} h"
+    )
+
+
 class ProgressBar:
     def __init__(self) -> None:
         self._began: float | None = None
@@ -27,8 +37,11 @@ class ProgressBar:
             return
         self._due = now + _INTERVAL
         share = min(done / total, 1) if total > 0 else None
-        left = f", {(now - self._began) * (1 - share) / share:.0f} s left" if share else ""
-        self._draw(f"{name}: {done:,}" if share is None else f"{name}: {share:.0%}{left}", share)
+        amount = (
+            f"step {done:,} of {total:,}" if name == "training" else f"{done:,}" if share is None else f"{share:.0%}"
+        )
+        left = f", {_duration((now - self._began) * (1 - share) / share)} left" if share else ""
+        self._draw(f"{name}: {amount}{left}", share)
 
     def clear(self) -> None:
         self._began = None

@@ -1,11 +1,11 @@
 """What the subcommands return. Each shows its page in a notebook, and its table when printed."""
 
 import csv
+import html
 import json
 import math
 import pathlib
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from . import _core
 from ._page import Page
 from ._types import Array
 from .nn._model import Model, load
+
+_ONLY_IN_TEXT = {"attribution", "composition", "importance", "lens", "patching", "pairs"}
 
 
 class Table:
@@ -52,6 +54,18 @@ class Analysis(_Finding):
         """Columns that pandas accepts: each head's name, its label and its score for each role."""
         return _columns(map(_head_row, self.to_dict()["heads"]))
 
+    def _repr_mimebundle_(
+        self, include: Container[str] | None = None, exclude: Container[str] | None = None
+    ) -> dict[str, str]:
+        """Some analyses have only a table, so the text comes too, and first if it has any of those."""
+        bundle = super()._repr_mimebundle_(include, exclude)
+        found = self.to_dict()
+        is_main = bool(_ONLY_IN_TEXT & {*found, *(key for head in found["heads"] for key in head)})
+        text = f"<details{' open' * is_main}><summary>As text</summary><pre>{html.escape(self.text)}</pre></details>"
+        if "text/html" in bundle:
+            bundle["text/html"] = text + bundle["text/html"] if is_main else bundle["text/html"] + text
+        return bundle
+
     def heads_with_role(self, role: str) -> list[str]:
         """Their names, such as "1.2", the highest score first."""
         holders = [each for each in self.to_dict()["heads"] if role in each["roles"]]
@@ -86,62 +100,57 @@ class _InFolder(Page):
 
 
 class Run(_InFolder):
-    """A finished run. It can stand wherever its folder or its model can."""
+    """A finished run. It can stand wherever its folder or its model can.
 
-    analysis: Analysis
-    """Of the model at the last step."""
+    model: as it was at the last step, in evaluation mode
+    analysis: of that model
+    config: every setting
+    history: columns that pandas accepts: step, loss, val_loss, your metrics and so on, with NaN where not measured
+    head_history: the same with a row for each head at each probe: step, head, label and each role's score
+    """
 
-    @cached_property
-    def model(self) -> Model:
-        """As it was at the last step, in evaluation mode."""
-        return self._load(self.folder)
-
-    @cached_property
-    def config(self) -> dict[str, Any]:
-        """Every setting."""
-        stored: dict[str, Any] = json.loads((self.folder / "config.json").read_text("utf-8"))
+    def __init__(
+        self, folder: pathlib.Path, text: str, as_json: str, scratch: object, parts: Mapping[str, Any]
+    ) -> None:
+        super().__init__(folder, text, scratch, parts)
+        # All is read now, since a later run may replace the files.
+        self.model = self._load(folder)
+        self.analysis = Analysis(self.html, text, as_json)
+        stored = json.loads((folder / "config.json").read_text("utf-8"))
         del stored["format_version"]
-        own: dict[str, Any] = stored.pop("own_settings", {})
-        return stored | own
-
-    @cached_property
-    def history(self) -> dict[str, Array]:
-        """Columns that pandas accepts: step, loss, val_loss, your metrics and so on. NaN is not measured."""
-        rows = ({**line, **line.get("values", {})} for line in self._log)
-        return _columns({key: row[key] for key in row if not isinstance(row[key], dict | list)} for row in rows)
-
-    @cached_property
-    def head_history(self) -> dict[str, Array]:
-        """The same with a row for each head at each probe: step, head, label and each role's score."""
-        return _columns(
-            {"step": line["step"], **_head_row(each)} for line in self._log for each in line.get("heads", ())
-        )
+        own = stored.pop("own_settings", {})
+        self.config: dict[str, Any] = stored | own
+        log = [json.loads(line) for line in _core.read_log(folder / "log.jsonl")]
+        self.history = _columns(map(_history_row, log))
+        probes = ({"step": line["step"], **_head_row(each)} for line in log for each in line.get("heads", ()))
+        self.head_history = _columns(probes)
 
     @property
     def checkpoints(self) -> dict[int, pathlib.Path]:
         """Those that are kept, by step, for hl.load() or fork=."""
-        return {
-            int(file.stem.removeprefix("step-")): file for file in sorted(self.folder.glob("checkpoints/step-*.h5"))
-        }
-
-    @cached_property
-    def _log(self) -> list[dict[str, Any]]:
-        return [json.loads(line) for line in _core.read_log(self.folder / "log.jsonl")]
+        files = sorted(self.folder.glob("checkpoints/step-*.h5"))
+        return {int(file.stem.removeprefix("step-")): file for file in files}
 
 
 class Sweep(_InFolder):
-    """A grid of runs."""
+    """A grid of runs. `results` has the columns of results.csv, with a row for each run."""
 
-    @cached_property
-    def results(self) -> dict[str, Array]:
-        """The columns of results.csv, with a row for each run."""
-        with open(self.folder / "results.csv", encoding="utf-8", newline="") as file:
+    def __init__(self, folder: pathlib.Path, text: str, scratch: object, parts: Mapping[str, Any]) -> None:
+        super().__init__(folder, text, scratch, parts)
+        with open(folder / "results.csv", encoding="utf-8", newline="") as file:
             names, *rows = csv.reader(file)
-        return {name: _typed(name, cells) for name, cells in zip(names, zip(*rows, strict=True), strict=True)}
+        self.results = {name: _typed(name, cells) for name, cells in zip(names, zip(*rows, strict=True), strict=True)}
 
     def model(self, run: str) -> Model:
         """The model of one run, by its name in the results."""
         return self._load(self.folder / run)
+
+
+def _history_row(line: Mapping[str, Any]) -> dict[str, Any]:
+    """A user's value that has a standard column's name gets a prefix."""
+    standard = "step loss lr gradient_norm val_loss val_accuracy val_whole_accuracy val_targets in_context_score"
+    own = {f"values.{key}" if key in standard.split() else key: each for key, each in line.get("values", {}).items()}
+    return {key: each for key, each in line.items() if not isinstance(each, dict | list)} | own
 
 
 def _head_row(head: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import as_argument
-from ._core import Batch, DType, Tensor, Tokenizer
+from ._core import Batch, Tensor, Tokenizer
 from ._errors import InputError
 from ._files import records_file, scratch_file
 from ._host import watched
@@ -28,7 +28,7 @@ class Task:
     - a dict with "tokens" and perhaps "targets". With "answerable", accuracy counts only the positions where that
       is true. Any other array is in `batch.extras`, for an objective.
 
-    A row that is shorter than `context` is padded. That is by default the longest of the first rows.
+    A row that is shorter than `context` is padded, and so are its extras for each token. That is by default the longest of the first rows.
     """
 
     def __init__(
@@ -48,9 +48,17 @@ class Task:
         first = drawn(0)
         if not all(np.array_equal(first[key], again, equal_nan=True) for key, again in drawn(0).items()):
             raise InputError("draw() must take all its randomness from its rng, or no run could be repeated")
-        length = context if context is not None else max(len(drawn(seed)["tokens"]) for seed in range(256))
-        extras = {key: each for key, each in first.items() if key not in _LISTS}
-        self._draw = lambda seed: _padded(drawn(seed), length, extras)
+        sample = [drawn(seed) for seed in range(256)]
+        length = context if context is not None else max(len(row["tokens"]) for row in sample)
+        per_token = {
+            key for key in first if all(np.shape(row.get(key, 0))[:1] == row["tokens"].shape for row in sample)
+        }
+        extras = {
+            key: _to_length(first[key], length) if key in per_token else first[key]
+            for key in first
+            if key not in _LISTS
+        }
+        self._draw = lambda seed: _padded(drawn(seed), length, list(extras), per_token)
         self._native = _core.drawn_task(self._draw, name, vocab, length, bos, tokenizer, validation_rows, extras)
 
     @classmethod
@@ -66,7 +74,7 @@ class Task:
 
         They are read as a file of examples is. `tokenizer` is "words" or "characters", to overrule the guess.
         """
-        inputs, answers = list(inputs), list(answers)
+        inputs, answers = _rows(inputs), _rows(answers)
         if len(inputs) != len(answers):
             raise InputError(f"there are {len(inputs)} inputs, but {len(answers)} answers")
         if tokenizer not in (None, "words", "characters"):
@@ -81,7 +89,7 @@ class Task:
         cls, tokens: TensorLike, targets: TensorLike, *, vocab: int = 0, validation_share: float = 0.1
     ) -> Self:
         """Rows of token ids [row, position], with targets of that shape. A target of -1 is not counted."""
-        with scratch_file("arrays.h5") as file:
+        with scratch_file("your arrays.h5") as file:
             _core.write_tensors(file, {"tokens": tokens, "targets": targets})
             return cls._of(watched(_core.examples_task, file, validation_share, vocab, None))
 
@@ -129,6 +137,12 @@ class Task:
         return f"<Task {self._native.name!r}: {self.vocab} kinds of token, in rows of {self.context}>"
 
 
+def _rows(given: Iterable[Any]) -> list[Any]:
+    if isinstance(given, str | Mapping):
+        raise InputError(f"expected a list with an item for each example, but got {type(given).__name__}")
+    return list(given.to_numpy() if hasattr(given, "to_numpy") else given)  # a DataFrame would give its columns
+
+
 def _as_row(drawn: Any) -> dict[str, Array]:
     if isinstance(drawn, tuple) and len(drawn) == 2 and np.ndim(drawn[0]) == 1:
         drawn = {"tokens": drawn[0], "targets": drawn[1]}
@@ -137,6 +151,8 @@ def _as_row(drawn: Any) -> dict[str, Array]:
     if tokens.ndim != 1 or tokens.dtype.kind not in "iu":
         raise InputError(f"draw() must return a row of integer tokens, but returned {repr(drawn)[:80]}")
     if "targets" not in row:
+        if mistaken := row.keys() & {"target", "label", "labels", "answer", "answers", "y"}:
+            raise InputError(f'draw() gave {mistaken.pop()!r} and no "targets"; rename it, or give "targets" too')
         row["targets"] = np.append(tokens[1:].astype(np.int64), IGNORED)
     for key in _LISTS:
         if key in row and (row[key].shape != tokens.shape or row[key].dtype.kind not in "biu"):
@@ -144,13 +160,18 @@ def _as_row(drawn: Any) -> dict[str, Array]:
     return row
 
 
-def _padded(row: dict[str, Array], context: int, extras: Mapping[str, Array]) -> list[Tensor]:
+def _padded(row: dict[str, Array], context: int, extras: list[str], per_token: set[str]) -> list[Tensor]:
     """What a row of the library has: tokens, targets, which are answerable, which are present, and the extras."""
     length = len(row["tokens"])
     if length > context:
         raise InputError(f"draw() gave a row of {length} tokens, but the context is {context}; raise context=")
-    if row.keys() - _LISTS != extras.keys():
-        raise InputError(f"draw() must give every row the same extras, {list(extras)}")
+    if row.keys() - _LISTS != set(extras):
+        raise InputError(f"draw() must give every row the same extras, {extras}")
     lists = np.zeros((4, context), np.int64)
     lists[:, :length] = np.broadcast_arrays(row["tokens"], row["targets"], row.get("answerable", 1), 1)
-    return [*as_argument(lists), *(as_argument(row[key], DType.f32) for key in extras)]
+    rest = (_to_length(row[key], context) if key in per_token else row[key] for key in extras)
+    return [*as_argument(lists), *map(as_argument, rest)]
+
+
+def _to_length(values: Array, length: int) -> Array:
+    return np.pad(values, [(0, max(length - len(values), 0)), *[(0, 0)] * (values.ndim - 1)])

@@ -2,12 +2,7 @@
 
 namespace headlight::python {
 
-Held hold(nb::handle object) {
-  return {object.inc_ref().ptr(), [](PyObject* held) {
-            if (!nb::is_alive()) return;  // a static one outlives the interpreter
-            if (const nb::gil_scoped_acquire gil; gil) nb::handle(held).dec_ref();
-          }};
-}
+Held hold(nb::handle object) { return {object.inc_ref().ptr(), drop_reference}; }
 
 nb::object Callable::target() const {
   const nb::handle held(held_.get());

@@ -3,6 +3,7 @@
 
 #include "arguments.h"
 #include "errors.h"
+#include "gil.h"
 #include "scopes.h"
 
 namespace headlight::python {
@@ -27,7 +28,7 @@ class Callable {
   // Gives `use` the function, with the GIL held. It must return nothing that needs the GIL.
   template <class Use>
   auto with(const Use& use) const {
-    const nb::gil_scoped_acquire gil;
+    const WithGil gil;
     const ScopeFloor floor;
     try {
       return use(live_target());

@@ -122,7 +122,7 @@ int run_as_command(const std::vector<nb::bytes>& words, const RunOptions& option
   argv.reserve(words.size());
   for (const nb::bytes& word : words) argv.push_back(word.c_str());
   const HostScope host({.fork = fork_interpreter});
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   return run_command(static_cast<int>(argv.size()), argv.data(), options);
 }
 

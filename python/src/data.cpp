@@ -108,7 +108,7 @@ Task task_of_file(nb::handle watcher, const std::filesystem::path& file, double 
 
 void write_tensors(const std::filesystem::path& file, const nb::dict& tensors) {
   const std::vector<NamedTensor> named = to_named(tensors);
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   Hdf5Writer writer(file);
   for (const auto& [name, tensor] : named) writer.write(name, tensor);
   writer.commit();

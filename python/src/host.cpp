@@ -34,7 +34,7 @@ std::string as_python_call(const Phrase& phrase) {
   arguments.reserve(phrase.arguments.size());
   for (const auto& [key, value] : phrase.arguments)
     arguments.emplace_back(to_valid_utf8(key), to_valid_utf8(value));
-  const nb::gil_scoped_acquire gil;
+  const WithGil gil;
   return nb::cast<std::string>(package("_keywords", "spell")(phrase.command, arguments));
 }
 
@@ -44,7 +44,7 @@ void show_message(nb::handle watcher, const Message& message) {
 }
 
 void show_progress(nb::handle watcher, const Work* work) {
-  const nb::gil_scoped_acquire gil;
+  const WithGil gil;
   if (work != nullptr) {
     watcher.attr("show")(printable(work->name()), work->done(), work->total());
     return;
@@ -59,7 +59,7 @@ void show_progress(nb::handle watcher, const Work* work) {
 Host watched_by(nb::handle watcher) {
   return {.message =
               [watcher](const Message& message) {
-                const nb::gil_scoped_acquire gil;
+                const WithGil gil;
                 show_message(watcher, message);
               },
           .progress =
@@ -69,7 +69,7 @@ Host watched_by(nb::handle watcher) {
           .stop =
               [watcher, pace = NowAndThen(), stopped = false]() mutable {
                 if (stopped || !pace.is_due()) return stopped;
-                const nb::gil_scoped_acquire gil;
+                const WithGil gil;
                 return stopped = nb::cast<bool>(watcher.attr("should_stop")());
               },
           .spell = as_python_call,
@@ -84,7 +84,7 @@ thread_local int turn_depth = 0;
 InPythonWords::InPythonWords() {
   if (current_host().spell) return;
   const auto show = [](const Message& message) {
-    const nb::gil_scoped_acquire gil;
+    const WithGil gil;
     show_message(package("_host", "Watcher")(), message);
   };
   scope_.emplace(Host{.message = show, .spell = as_python_call});
@@ -97,9 +97,10 @@ LongCall::~LongCall() {
 }
 
 Turn::Turn() {
+  if (other_threads_rest()) reclaim();
   for (bool has_turn = turn_depth > 0 || turn_mutex.try_lock(); !has_turn;) {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     has_turn = turn_mutex.try_lock_for(poll_interval);
   }
   ++turn_depth;
@@ -109,12 +110,12 @@ Turn::~Turn() {
   if (--turn_depth == 0) turn_mutex.unlock();
 }
 
-void Turn::reset_in_child() {
+void Turn::reclaim() {
   if (turn_depth == 0) new (&turn_mutex) std::timed_mutex;
 }
 
 int fork_interpreter() {
-  const nb::gil_scoped_acquire gil;
+  const WithGil gil;
   PyOS_BeforeFork();
   const pid_t child = fork();
   if (child != 0) {

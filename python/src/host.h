@@ -1,7 +1,7 @@
 // Python as the library's host: its warnings, its progress bar, its Ctrl-C and its keywords.
 #pragma once
 
-#include "bindings.h"
+#include "gil.h"
 
 #include <headlight/autograd/host.h>
 
@@ -26,7 +26,7 @@ class LongCall {
 
  private:
   HostScope scope_;
-  nb::gil_scoped_release released_;
+  WithoutGil released_;
 };
 
 // Modules have no locks of their own, and run without the GIL. So one thread at a time uses any of them.
@@ -37,7 +37,7 @@ class Turn {
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
 
-  static void reset_in_child();  // of fork(), where the thread that has the turn may not exist
+  static void reclaim();  // from a thread that will never end its turn, as in a child of fork()
 
  private:
   InPythonWords words_;

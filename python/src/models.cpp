@@ -42,7 +42,7 @@ std::vector<std::pair<std::string, Tensor>> patterns_on(const ModelRef& self,
                                                         const std::vector<Token>& tokens,
                                                         const std::string& heads) {
   const ModelView view(self.get().module(), self.get().config());
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   std::vector<std::pair<std::string, Tensor>> patterns;
   for (const HeadPattern& each :
        attention_patterns(view, tokens, heads.empty() ? std::vector<Head>() : parse_heads(view, heads)))
@@ -97,8 +97,8 @@ void bind_models(nb::module_& core) {
           "save",
           [](const ModelRef& self, const std::filesystem::path& file) {
             const LoadedModel& model = self.get();
-            const nb::gil_scoped_release released;
-            save_model(file, model.module(), model.config(), model.tokenizer, model.bos);
+            const WithoutGil released;
+            save_model(file, model);
           },
           in_turn);
   core.def("is_in_hub_cache", is_in_hub_cache);

@@ -27,7 +27,7 @@ void in_turn(ModuleClass& module, const char* name, Function function, Names... 
 // A large model's pass may take many seconds, so Ctrl-C is heard after each of its blocks.
 std::vector<Hook> listen_for_signals(const Module& module) {
   const auto listen = [](const Tensor& /*stream*/) {
-    const nb::gil_scoped_acquire gil;
+    const WithGil gil;
     const ScopeFloor floor;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   };
@@ -45,7 +45,7 @@ Tensor run_stock_forward(const ModuleRef& self, TensorLike given, const MaybeTen
   const AttentionInputs inputs{or_undefined(memory), or_undefined(padding), or_undefined(bias)};
   Module& module = self.get();
   const std::vector<Hook> listening = listen_for_signals(module);
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   if (auto* const script = dynamic_cast<Script*>(&module)) return script->stock_forward(x, inputs);
   if (auto* const layer = dynamic_cast<Layer*>(&module)) return layer->forward(x);
   return self.as<SequenceLayer>("layer").forward(x, inputs);

@@ -2,7 +2,7 @@
 #include "arguments.h"
 
 #include <headlight/autograd/ops.h>
-#include <headlight/autograd/tape.h>
+#include <headlight/autograd/shared_memory.h>
 
 #include <fmt/format.h>
 
@@ -38,16 +38,24 @@ Tensor with_tensors(TensorLike a, TensorLike b, const Op& op) {
   });
 }
 
-// Only a parameter changes in place, as in `w -= lr * w.grad`. Elsewhere `x += y` is `x = x + y`, since the
-// tape and the hooks may hold the old value.
-nb::object augmented(nb::handle self, const Tensor& result) {
-  auto& x = nb::cast<Tensor&>(self);
-  if (!x.requires_grad()) return nb::cast(result);
-  if (Tape::recording())
+// `x += y` writes in place, which has no gradient. Where it needs one, the Python object takes the result
+// instead, unless a view or a module would then miss the change.
+template <class Op>
+nb::typed<nb::object, Tensor> augmented(nb::pointer_and_handle<Tensor> self, nb::handle other, const Op& op) {
+  Tensor& x = *self.p;
+  const bool is_alone = !x.requires_grad() && (is_tracked(x) ? !is_read_only(x) : is_unshared(x));
+  const Tensor result = with_operands(x, other, op);
+  if (!is_tracked(result)) {
+    x.assign(result);
+  } else if (is_alone) {
+    x = result;
+  } else {
     throw InputError(
-        "a parameter cannot change while a tape records; do it after backward(), or in `with hl.NoTape():`");
-  x.assign(result);
-  return nb::borrow(self);
+        "a parameter, a buffer or a view cannot change in place while a tape records; write x = x + y, or "
+        "update "
+        "it after backward()");
+  }
+  return nb::borrow(self.h);
 }
 
 template <class Op>
@@ -59,9 +67,8 @@ void bind_arithmetic(TensorClass& tensor, const std::string& name, Op op) {
            [op](const Tensor& x, TensorLike y) { return with_operands(x, y.object, op); })
       .def(("__r" + name + "__").c_str(),
            [reflected](const Tensor& x, TensorLike y) { return with_operands(x, y.object, reflected); })
-      .def(in_place.c_str(), [op](nb::pointer_and_handle<Tensor> x, TensorLike y) {
-        return nb::typed<nb::object, Tensor>(augmented(x.h, with_operands(*x.p, y.object, op)));
-      });
+      .def(in_place.c_str(),
+           [op](nb::pointer_and_handle<Tensor> x, TensorLike y) { return augmented(x, y.object, op); });
 }
 
 template <class Op>
@@ -93,26 +100,45 @@ Tensor product(const Tensor& a, const Tensor& b) {
   return b.rank() == 1 ? select(result, -1, 0) : result;
 }
 
-void bind_mask(nb::module_& core, nb::class_<Mask, Tensor>& mask) {
-  const auto truth = [](TensorLike x) { return not_equal(x.get(), 0); };
-  mask.def("__invert__", [](const Mask& x) { return Mask{equal(x, 0)}; })
-      .def("__and__", [truth](const Mask& x, TensorLike y) { return Mask{x * truth(y)}; })
-      .def("__or__", [truth](const Mask& x, TensorLike y) { return Mask{x + truth(y) > 0}; })
-      .def("__xor__", [truth](const Mask& x, TensorLike y) { return Mask{not_equal(x, truth(y))}; })
+Tensor truth_of(TensorLike x) { return not_equal(x.get(), 0); }
+
+// On integers NumPy's operators would work bit by bit.
+Tensor logical(TensorLike x) {
+  if (nb::isinstance<Mask>(x.object) || nb::isinstance<Mask>(package("_arrays", "tensor")(x.object)))
+    return x;
+  throw nb::type_error("&, |, ^ and ~ take masks; compare first, as in x != 0");
+}
+
+void bind_logic(nb::module_& core, TensorClass& tensor) {
+  const auto both_ways = [&](const std::string& name, auto op) {
+    for (const char* start : {"__", "__r"})
+      tensor.def((start + name + "__").c_str(),
+                 [op](TensorLike x, TensorLike y) { return Mask{op(logical(x), logical(y))}; });
+  };
+  both_ways("and", [](const Tensor& a, const Tensor& b) { return a * b; });
+  both_ways("or", [](const Tensor& a, const Tensor& b) { return a + b > 0; });
+  both_ways("xor", [](const Tensor& a, const Tensor& b) { return not_equal(a, b); });
+  const auto count = [](const Tensor& x, std::optional<int> axis) { return axis ? sum(x, *axis) : sum(x); };
+  tensor.def("__invert__", [](TensorLike x) { return Mask{equal(logical(x), 0)}; })
       .def(
-          "any", [](const Mask& x) { return sum(x).item() > 0; }, "Whether any element is true.")
+          "any",
+          [count](TensorLike x, std::optional<int> axis) { return Mask{count(truth_of(x), axis) > 0}; },
+          "axis"_a = nb::none(), "Whether any element is not 0, along an axis or at all.")
       .def(
-          "all", [](const Mask& x) { return sum(equal(x, 0)).item() == 0; },
-          "Whether every element is true.");
+          "all",
+          [count](TensorLike x, std::optional<int> axis) {
+            return Mask{equal(count(1 - truth_of(x), axis), 0)};
+          },
+          "axis"_a = nb::none(), "Whether no element is 0, along an axis or at all.");
   core.def("as_mask", [](const Tensor& x) { return Mask{x}; });
 }
 
 }  // namespace
 
 void bind_operators(nb::module_& core, TensorClass& tensor) {
-  nb::class_<Mask, Tensor> mask(
+  const nb::class_<Mask, Tensor> mask(
       core, "Mask", "What a comparison gives: i32 zeros and ones, which as an index select elements.");
-  bind_mask(core, mask);
+  bind_logic(core, tensor);
 
   bind_arithmetic(tensor, "add", [](const auto& a, const auto& b) { return a + b; });
   bind_arithmetic(tensor, "sub", [](const auto& a, const auto& b) { return a - b; });
@@ -130,7 +156,11 @@ void bind_operators(nb::module_& core, TensorClass& tensor) {
       .def("__neg__", [](const Tensor& x) { return -x; })
       .def("__abs__", [](const Tensor& x) { return abs(x); })
       .def("__pow__", power)
-      .def("__rpow__", [](const Tensor& x, double base) { return exp(as_float(x) * std::log(base)); })
+      .def("__rpow__",
+           [](const Tensor& x, double base) {
+             if (!(base > 0)) throw InputError("a number to the power of a tensor must be above 0");
+             return exp(as_float(x) * std::log(base));
+           })
       .def("__matmul__", [](TensorLike a, TensorLike b) { return with_tensors(a, b, product); })
       .def("__rmatmul__", [](TensorLike b, TensorLike a) { return with_tensors(a, b, product); });
 

@@ -5,6 +5,7 @@
 #include <headlight/autograd/nonlinearities.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/sequences.h>
+#include <headlight/autograd/shared_memory.h>
 #include <headlight/autograd/sorting.h>
 
 #include <fmt/format.h>
@@ -22,9 +23,15 @@ nb::typed<nb::object, Tensor> as_kind_of(TensorLike source, const Tensor& result
   return nb::isinstance<Mask>(source.object) ? nb::cast(Mask{result}) : nb::cast(result);
 }
 
+// No write to a view on the tape could reach its base with a gradient.
+nb::typed<nb::object, Tensor> as_view_of(TensorLike source, const Tensor& view) {
+  return as_kind_of(source, is_tracked(view) && !view.is(source) ? forbid_writes(view) : view);
+}
+
 template <class Function, class... Rest>
-auto keeping_masks(Function function, Tensor (Function::* /*call*/)(TensorLike, Rest...) const) {
-  return [function](TensorLike x, Rest... rest) { return as_kind_of(x, function(x, rest...)); };
+auto finished_by(decltype(&as_kind_of) finish, Function function,
+                 Tensor (Function::* /*call*/)(TensorLike, Rest...) const) {
+  return [finish, function](TensorLike x, Rest... rest) { return finish(x, function(x, rest...)); };
 }
 
 class OpBinder {
@@ -40,7 +47,12 @@ class OpBinder {
   // For an op that only moves elements.
   template <class Function, class... Names>
   void rearranging(const char* name, const char* help, Function function, Names... names) {
-    (*this)(name, help, keeping_masks(function, &Function::operator()), names...);
+    (*this)(name, help, finished_by(as_kind_of, function, &Function::operator()), names...);
+  }
+
+  template <class Function, class... Names>
+  void view(const char* name, const char* help, Function function, Names... names) {
+    (*this)(name, help, finished_by(as_view_of, function, &Function::operator()), names...);
   }
 
   void unary(const char* name, Tensor (*op)(const Tensor&), const char* help) {
@@ -105,7 +117,7 @@ std::vector<nb::typed<nb::object, Tensor>> split_into(TensorLike given,
   Index begin = 0;
   for (const Index size : count != nullptr ? std::vector(*count, whole / *count) : std::get<1>(parts)) {
     if (size < 0 || size > whole - begin) break;
-    result.push_back(as_kind_of(given, slice(x, axis, begin, begin + size)));
+    result.push_back(as_view_of(given, slice(x, axis, begin, begin + size)));
     begin += size;
   }
   if (begin == whole && (count != nullptr || result.size() == std::get<1>(parts).size())) return result;
@@ -173,33 +185,33 @@ void bind_views(OpBinder& op, TensorClass& tensor) {
   const auto reversed = [](TensorLike x) {
     Shape axes;
     for (const int axis : chosen_axes(x, std::nullopt)) axes.push_back(axis);
-    return as_kind_of(x, permute(x, axes));
+    return as_view_of(x, permute(x, axes));
   };
   tensor.def_prop_ro("T", reversed, "A view with the axes in reverse order.")
       .def_prop_ro(
-          "mT", [](TensorLike x) { return as_kind_of(x, transpose(x)); },
+          "mT", [](TensorLike x) { return as_view_of(x, transpose(x)); },
           "A view with the last two axes swapped.");
-  op.rearranging(
+  op.view(
       "reshape", "The same elements in another shape, of which one size may be -1.",
       [](TensorLike x, const nb::args& shape) { return reshape(x, sizes_in(shape)); }, "shape"_a);
-  op.rearranging(
+  op.view(
       "permute", "A view with the axes in this order.",
       [](TensorLike x, const nb::args& axes) { return permute(x, sizes_in(axes)); }, "axes"_a);
-  op.rearranging(
+  op.view(
       "transpose", "A view with two axes swapped.",
       [](TensorLike x, int first, int second) { return transpose(x, first, second); }, "first"_a = -2,
       "second"_a = -1);
-  op.rearranging(
+  op.view(
       "slice", "A view of a range along an axis.",
       [](TensorLike x, int axis, Index begin, Index end) { return slice(x, axis, begin, end); }, "axis"_a,
       "begin"_a, "end"_a);
-  op.rearranging(
+  op.view(
       "select", "A view of one place along an axis, which it drops.",
       [](TensorLike x, int axis, Index index) { return select(x, axis, index); }, "axis"_a, "index"_a);
-  op.rearranging(
+  op.view(
       "unsqueeze", "A view with a new axis of size 1.",
       [](TensorLike x, int axis) { return unsqueeze(x, axis); }, "axis"_a);
-  op.rearranging(
+  op.view(
       "squeeze", "A view without an axis of size 1, or several, or all such axes.",
       [](TensorLike given, const Axes& axes) {
         Tensor x = given;
@@ -211,7 +223,7 @@ void bind_views(OpBinder& op, TensorClass& tensor) {
         return x;
       },
       "axis"_a = nb::none());
-  op.rearranging(
+  op.view(
       "broadcast_to", "A view that repeats x to fill a shape.",
       [](TensorLike x, ShapeLike shape) { return broadcast_to(x, shape); }, "shape"_a);
   op("split", "Views of so many equal parts, or of parts of these sizes.", split_into, "parts"_a,

@@ -9,12 +9,14 @@
 namespace headlight::python {
 namespace {
 
-using Parameters = std::variant<std::vector<Tensor>, std::vector<ParameterGroup>>;
+using Parameters = nb::typed<nb::iterable, std::variant<Tensor, ParameterGroup>>;
 using Betas = std::pair<double, double>;
 
 std::vector<ParameterGroup> as_groups(const Parameters& parameters) {
-  if (const auto* const list = std::get_if<std::vector<Tensor>>(&parameters)) return {{*list}};
-  return std::get<std::vector<ParameterGroup>>(parameters);
+  const nb::list given(parameters);
+  if (std::vector<Tensor> tensors; nb::try_cast(given, tensors)) return {{tensors}};
+  if (std::vector<ParameterGroup> groups; nb::try_cast(given, groups)) return groups;
+  throw nb::type_error("an optimizer takes tensors, as from model.parameters(), or ParameterGroups");
 }
 
 template <class Kind>

@@ -10,7 +10,12 @@ namespace headlight::python {
 
 void bind_process(nb::module_& core) {
   // A child of fork() would wait for ever for OpenMP's threads, which are not copied.
-  pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, Turn::reset_in_child);
+  pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr,
+                 [] {
+                   Turn::reclaim();
+                   forget_other_threads();
+                 });
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(rest_other_threads));
 
   // Other packages keep tensors alive until after the exit, which is no leak of a user's.
   nb::set_leak_warnings(nb::cast<bool>(nb::module_::import_("sys").attr("flags").attr("dev_mode")));

@@ -32,6 +32,16 @@ struct ScopeStack {
 };
 thread_local ScopeStack scope_stack;
 
+// A tape that is left open holds Python objects, so it is closed while Python still knows the thread.
+void close_scopes_with_thread() {
+  constexpr const char* key = "headlight.scopes";
+  const auto of_thread = nb::borrow<nb::dict>(PyThreadState_GetDict());
+  if (of_thread.contains(key)) return;
+  of_thread[key] = nb::capsule(&scope_stack, [](void* stack) noexcept {
+    if (stack == &scope_stack) scope_stack.close_from(0);  // after fork(), one thread clears all the others
+  });
+}
+
 template <class Scope>
 class With {
  public:
@@ -41,7 +51,8 @@ class With {
 
   void enter() {
     if (!scope_.expired()) refuse("is open already; make a new one for each `with`");
-    std::shared_ptr<Scope> scope = open_();
+    close_scopes_with_thread();
+ std::shared_ptr<Scope> scope = open_();
     scope_ = scope;
     scope_stack.open.push_back(std::move(scope));
   }
@@ -102,7 +113,7 @@ ScopeFloor::ScopeFloor() : outer_(std::exchange(scope_stack.floor, scope_stack.o
 ScopeFloor::~ScopeFloor() { scope_stack.close_from(std::exchange(scope_stack.floor, outer_)); }
 
 void bind_scopes(nb::module_& core) {
-  // A tape that was left open holds Python objects.
+  // The main thread is cleared only after the modules.
   nb::module_::import_("atexit").attr("register")(nb::cpp_function([] { scope_stack.close_from(0); }));
 
   context_manager<Tape>(

@@ -11,7 +11,7 @@ namespace {
 
 nb::object value_of(const Setting& setting) {
   const std::string text = setting.get();
-  const nb::object decoded = nb::steal(PyUnicode_DecodeFSDefault(text.c_str()));  // it may be a path
+  nb::object decoded = nb::steal(PyUnicode_DecodeFSDefault(text.c_str()));  // it may be a path
   if (setting.kind == Setting::Kind::boolean) return nb::bool_(text == "true");
   if (setting.kind == Setting::Kind::integer) return nb::int_(decoded);
   if (setting.kind == Setting::Kind::real) return nb::float_(decoded);

@@ -5,6 +5,7 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/parameter_kind.h>
 #include <headlight/autograd/random.h>
+#include <headlight/autograd/shared_memory.h>
 
 namespace headlight::python {
 namespace {
@@ -12,6 +13,16 @@ namespace {
 std::variant<Index, double> only_value(const Tensor& x) {
   if (x.dtype() == DType::i32) return static_cast<Index>(x.item());
   return x.item();
+}
+
+// Python also calls this for an argument that takes a number, such as attention's scale.
+double as_number(const Tensor& x) {
+  const double value = x.item();
+  if (is_tracked(x))
+    package("_host", "warn")(
+        "a tensor on the tape was used as a number, through which no gradient flows; call item() if that is "
+        "meant");
+  return value;
 }
 
 Index length_of(const Tensor& x) {
@@ -51,7 +62,7 @@ void bind_properties(TensorClass& tensor) {
 
 void bind_protocols(TensorClass& tensor) {
   tensor.def("item", only_value, "The value of a tensor with one element.")
-      .def("__float__", &Tensor::item)
+      .def("__float__", as_number)
       .def("__int__", [](const Tensor& x) { return nb::int_(nb::float_(x.item())); })
       .def("__index__",
            [](const Tensor& x) {

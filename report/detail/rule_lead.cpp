@@ -25,7 +25,10 @@ std::string example_sentence(const RuleGallery& gallery, const ReportOptions& op
     const bool is_question = first != row.answers.begin() && first != row.answers.end() &&
                              std::find(first, row.answers.end(), ignored_target) == row.answers.end();
     if (!is_question || row.is_wrong() || row.tokens.size() > most_tokens) continue;
-    auto prompt = std::span(row.tokens).first(first - row.answers.begin() + 1);
+    // A task may give its own tokens throughout, with an answer at each.
+    const Index asked = first - row.answers.begin() + 1;
+    const bool continues = std::equal(row.tokens.begin() + asked, row.tokens.end(), first);
+    auto prompt = std::span(row.tokens).first(continues ? asked : row.tokens.size());
     if (prompt.front() == options.probes.bos) prompt = prompt.subspan(1);
     return fmt::format("Given “{}”, it answers “{}”.", spelled_out(prompt, options),
                        spelled_out({first, row.answers.end()}, options));

@@ -121,6 +121,8 @@ def test_cutting_a_gradient_through_numpy_warns():
     with hl.Tape(), pytest.warns(hl.HeadlightWarning, match="no gradient flows") as caught:
         np.exp(w * 2)
     assert caught[0].filename == __file__
+    with hl.Tape(), pytest.warns(hl.HeadlightWarning, match="used as a number"):
+        hl.clamp([2.0], max=w[0])
 
 
 def test_numpy_functions_take_tensors():

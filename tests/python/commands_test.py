@@ -42,6 +42,21 @@ def test_a_runs_records(toy):
     assert hl.train(fork=toy.checkpoints[4], quiet=True).history["loss"][-1] == history["loss"].iloc[-1]
 
 
+def test_a_run_is_not_changed_by_a_later_one_in_its_folder(tiny):
+    first, second = (hl.train(out="run", overwrite=True, seed=seed, context=8, **tiny) for seed in (1, 2))
+    assert first.config["seed"] == 1 and first.history["loss"][0] != second.history["loss"][0]
+    assert not (first.model([1]) == second.model([1])).all()
+
+
+def test_an_analysis_that_the_page_lacks_is_shown_as_text(toy):
+    def shown(**keywords):
+        return hl.inspect(toy, tokens=[1, 2, 3], **keywords)._repr_mimebundle_()["text/html"]
+
+    assert not shown().startswith("<details open")
+    for part in "attribution", "composition", "importance", "lens":
+        assert shown(**{part: True}).startswith("<details open"), part
+
+
 def test_a_temporary_folder_lasts_as_long_as_the_run_or_its_model(tiny):
     run = hl.train(context=8, **tiny)
     folder, model = run.folder, run.model
@@ -58,6 +73,8 @@ def test_a_temporary_folder_lasts_as_long_as_the_run_or_its_model(tiny):
         (hl.inspect, {"ablate": [(0, 1), "1.0"], "lens": True}, ["inspect", "--ablate=0.1,1.0", "--lens"]),
         (hl.inspect, {"tokens": np.array([[1, 2, 1]]), "head": "1.0"}, ["inspect", "--tokens=1,2,1", "--head=1.0"]),
         (hl.evaluate, {"ablate": "0.*", "ablation": "zero"}, ["eval", "--ablate=0.*", "--ablation=zero"]),
+        (hl.evaluate, {"ablate": np.array(["0.1"])}, ["eval", "--ablate=0.1"]),
+        (hl.evaluate, {"ablate": []}, ["eval"]),
         (hl.circuit, {"edges": 5}, ["circuit", "--edges=5"]),
         (hl.describe, {"batch": 2}, ["describe", "--batch=2"]),
     ],
@@ -67,7 +84,7 @@ def test_results_are_the_commands(toy, command, function, keywords, words):
 
 
 def test_pairs_from_a_list_with_a_metric_of_your_own(toy):
-    pairs = [{"clean": np.array([0, 1, 2, 1]), "corrupted": [0, 3, 4, 5], "answer": 2, "wrong": 4}]
+    pairs = [{"clean": hl.tensor([[0, 1, 2, 1]]), "corrupted": [0, 3, 4, 5], "answer": 2, "wrong": 4}]
     stock = hl.circuit(toy, pairs=pairs, edges=9)
     own = hl.circuit(toy, pairs=pairs, edges=9, metric=lambda logits, right, wrong: (logits * (right - wrong)).sum(-1))
     np.testing.assert_allclose(own.edges["score"], stock.edges["score"], rtol=1e-3)

@@ -48,12 +48,12 @@ def command():
 def script():
     """Runs code in a new interpreter, which must end well and warn of no leak."""
 
-    def run(code, **environment):
+    def run(code, may_leak=False, **environment):
         words = [sys.executable, "-X", "dev", "-c", "import headlight as hl, numpy as np\n" + textwrap.dedent(code)]
         done = subprocess.run(
             words, capture_output=True, text=True, timeout=300, env=os.environ | environment, check=False
         )
-        assert done.returncode == 0 and "leaked" not in done.stderr, done.stderr
+        assert done.returncode == 0 and (may_leak or "leaked" not in done.stderr), done.stderr
         return done.stdout
 
     return run

@@ -53,7 +53,7 @@ def test_ctrl_c_within_a_python_layer_saves_too_and_keeps_a_temporary_folder(tin
     hl.nn.register_feed_forward("impatient", lambda config: Impatient())
     with pytest.raises(KeyboardInterrupt, match="which is saved"):
         hl.train(feed_forward="impatient", **tiny | ENDLESS)
-    assert len(list(tmp_path.glob("*/run/checkpoints/*.h5"))) == 2
+    assert len(list(tmp_path.glob("*/*/checkpoints/*.h5"))) == 2
 
 
 def test_ctrl_c_stops_a_sweep(tiny):

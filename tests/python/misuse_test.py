@@ -99,6 +99,21 @@ def test_misuse_is_refused(script, message):
     assert message in script(PRELUDE + textwrap.dedent(CASES[message]))
 
 
+def test_the_interpreter_exits_with_daemon_threads_at_work(script):
+    code = """
+        def forever(work, started):
+            model.observe("hook_z", lambda z: started.set())
+            while True:
+                work()
+        started = threading.Event()
+        for work in lambda: model([1, 2]), lambda: hl.inspect(model), lambda: hl.train(steps=10**6, context=8, out="run"):
+            threading.Thread(target=forever, args=(work, started), daemon=True).start()
+        started.wait()
+        print("left running")
+    """
+    assert script(PRELUDE + textwrap.dedent(code), may_leak=True) == "left running\n"
+
+
 def test_any_arguments_give_a_result_or_an_exception(script):
     code = """
         import random, warnings

@@ -3,6 +3,8 @@
 import gc
 import traceback
 import weakref
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import headlight as hl
 import numpy as np
@@ -42,6 +44,75 @@ def test_assignment_registers():
             setattr(net, name, value)
     with pytest.raises(hl.InputError, match="cannot hold itself"):
         net.layers[0].parent = net
+
+
+def test_lists_and_dicts_register_as_they_are_when_init_ends():
+    class Held(hl.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.steps = []
+            self.steps += [hl.nn.Linear(1, 1), hl.relu]
+            self.steps.append([hl.nn.Parameter([1.0])])
+            self.by_name = {"a": hl.nn.Linear(1, 1), "hook_b": hl.nn.HookPoint()}
+            self._unregistered = [hl.nn.Linear(1, 1)]
+
+    held = Held()
+    assert set(held.named_parameters()) == {"steps.0.weight", "steps.2.0", "by_name.a.weight"}
+    assert held.hook_names() == ["by_name.hook_b"]
+
+
+def test_a_layer_that_adds_in_place_computes_the_same_in_any_mode(config):
+    class Adding(hl.nn.Layer):
+        def __init__(self, config):
+            super().__init__()
+            self.hook_mid = hl.nn.HookPoint()
+            self.register_buffer("calls", 0)
+
+        def __call__(self, x):
+            self.calls += 1
+            x *= 2
+            x = self.hook_mid(x)
+            x += 1
+            return x
+
+    hl.nn.register_feed_forward("adding", Adding)
+    model = hl.nn.Transformer(config.replace(feed_forward="adding", norm="none"))
+    with hl.Tape():
+        on_tape = model(TOKENS)
+    seen = []
+    model.blocks[0].mlp.observe("hook_mid", seen.append)
+    logits, cache = model.run_with_cache(TOKENS)
+    assert (logits == on_tape).all() and (seen[0] == 2 * cache["resid_mid", 0]).all()
+    model.reset_hooks()
+    model(TOKENS)
+    assert len(seen) == 1 and model.state_dict()["blocks.0.mlp.calls"].item() == 3
+
+
+def test_a_cache_is_its_own_passs_alone(config):
+    model = hl.nn.Transformer(config.replace(positions="learned"))
+    with ThreadPoolExecutor(4) as pool:
+        caches = list(pool.map(lambda row: model.run_with_cache([row % 11])[1], range(60)))
+    assert all(
+        (cache["hook_embed"][0, 0] == model.embedding_matrix[row % 11]).all() for row, cache in enumerate(caches)
+    )
+    assert not np.shares_memory(caches[0]["hook_pos_embed"], model.pos_embed.weight)
+
+
+def test_generation_shows_a_hook_every_position(model):
+    lengths = []
+    with model.observe("hook_embed", lambda x: lengths.append(x.shape[1])):
+        model.generate([1, 2], max_tokens=3)
+    assert lengths[-3:] == [2, 3, 4]
+
+
+def test_saving_what_a_file_cannot_hold_warns_or_is_refused(model):
+    model.blocks[0].attn.change_output(lambda z: z * 0)
+    with pytest.warns(hl.HeadlightWarning, match="gives other logits"):
+        model.save("changed.h5")
+    model.probe = hl.nn.Linear(2, 2)
+    with pytest.raises(hl.InputError, match="21 parameters"):
+        model.save("probed.h5")
+    assert model.training and not Path("probed.h5").exists()
 
 
 def test_check_module_finds_a_leak():
@@ -85,9 +156,12 @@ def test_an_editor_may_return_a_tensor_or_an_array_or_write_in_place(model):
     def in_place(z):
         z[:] = 0
 
+    def scaled(z):
+        z *= 0
+
     plain = model(TOKENS)
     results = []
-    for editor in lambda z: z * 0, lambda z: np.zeros(z.shape), in_place, lambda z, name, scale=0: z * scale:
+    for editor in lambda z: z * 0, lambda z: np.zeros(z.shape), in_place, scaled, lambda z, name, scale=0: z * scale:
         with model.edit("blocks.0.attn.hook_z", editor):
             results.append(model(TOKENS))
     assert all((each == results[0]).all() for each in results) and not (results[0] == plain).all()
@@ -165,7 +239,7 @@ def test_cycles_through_python_functions_are_collected(config):
     def cycles():
         hl.nn.register_attention("cyclic", Smeared)
         model = hl.nn.Transformer(config.replace(attention="cyclic"))
-        model.blocks[0].attn.owner = [model, None]
+        model.blocks[0].attn._owner = [model]
         model.observe("hook_z", lambda z: model)
         model(TOKENS)
         holder = {}

@@ -132,11 +132,33 @@ def test_options_reach_their_ops():
     assert hl.clamp([1.0, 5], max=2).tolist() == [1, 2]
 
 
-def test_augmented_assignment_changes_only_a_parameter_in_place():
-    w = alias = hl.tensor([1.0], requires_grad=True)
+def test_augmented_assignment_writes_in_place():
+    w = hl.tensor([1.0, 2.0], requires_grad=True)
+    view = w[:1]
+    view *= 0
     w -= 0.25
-    x = kept = hl.ones(1)
-    x += 1
-    assert (alias.item(), kept.item(), x.item()) == (0.75, 1, 2)
-    with hl.Tape(), pytest.raises(hl.InputError, match="while a tape records"):
-        w -= 1
+    assert w.tolist() == [-0.25, 1.75] and view.item() == -0.25
+
+
+def test_augmented_assignment_on_a_tape_has_its_gradient_or_is_refused():
+    w = hl.tensor([1.0, 2.0], requires_grad=True)
+    with hl.Tape() as tape:
+        total = alias = hl.zeros(2)
+        total += w
+        total *= w
+        for target in w, total[:1], (shared := hl.zeros(2))[:1]:
+            with pytest.raises(hl.InputError, match="in place while a tape records"):
+                target += w[0]
+        tape.backward(alias.sum())
+    assert w.grad.tolist() == [2, 4] and shared.tolist() == [0, 0]
+
+
+def test_integers_that_could_be_a_mask_are_refused_as_an_index():
+    x = hl.tensor(A)
+    both = (x > 0) * (x < 1)
+    with pytest.raises(hl.InputError, match="index != 0"):
+        x[both]
+    np.testing.assert_array_equal(x[(A < 1) & (x > 0)], x[both != 0])
+    np.testing.assert_array_equal(x[(x > 1).any(2)], A[(A > 1).any(2)])
+    with pytest.raises(TypeError, match="take masks"):
+        ~hl.arange(3)

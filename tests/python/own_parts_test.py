@@ -1,9 +1,11 @@
 """A user's parts in Python get checkpoints, scores and the report."""
 
+import re
 import traceback
 
 import headlight as hl
 import numpy as np
+import pandas as pd
 import pytest
 
 
@@ -131,6 +133,8 @@ def test_a_task_and_a_role_find_their_head(tiny):
     assert run.history["val_accuracy"][-1] > 0.95
     assert run.analysis.heads_with_role("two_back") == hl.inspect(run).heads_with_role("two_back") == ["0.0"]
     assert "two_back" in run.svg()
+    given, answered = re.search("Given “(.*?)”, it answers “(.*?)”", run.html).groups()
+    assert given.split()[:-2] == answered.split()
     assert hl.evaluate("echo")["accuracy"] > 0.95  # from the rows that the run kept
     with pytest.raises(hl.InputError, match="fingerprint"):
         hl.train(hl.Task(lambda rng: rng.integers(0, 8, 12), 8), resume="echo", steps=251)
@@ -139,13 +143,19 @@ def test_a_task_and_a_role_find_their_head(tiny):
 def test_the_rows_of_a_drawn_task():
     def draw(rng):
         length = int(rng.integers(2, 5))
-        return {"tokens": [1] * length, "answerable": np.arange(length) > 0, "weight": [length / 2, 1.0]}
+        return {
+            "tokens": [1] * length,
+            "answerable": np.arange(length) > 0,
+            "weight": [length / 2, 1.0],
+            "each": np.ones(length),
+        }
 
     batch = hl.Task(draw, 2).batch(0, 0, 16)
     lengths = np.asarray(batch.padding).sum(1)
     assert batch.tokens.shape == (16, 4) and set(lengths) == {2, 3, 4}
     np.testing.assert_array_equal((batch.targets >= 0).sum(1), lengths - 1)
     np.testing.assert_array_equal((batch.answers >= 0).sum(1), lengths - 2)
+    np.testing.assert_array_equal(batch.extras["each"], batch.padding)
     np.testing.assert_array_equal(batch.extras["weight"][:, 0], lengths / 2)
 
 
@@ -156,6 +166,7 @@ def test_the_rows_of_a_drawn_task():
         (lambda rng: [0.5, 1], "integer tokens"),
         (lambda rng: ([1, 2], [1]), "each of its 2 tokens"),
         (lambda rng: [1, 9], "outside its vocabulary"),
+        (lambda rng: {"tokens": [1, 2], "target": [2, 1]}, "rename it"),
         (lambda rng: None, "integer tokens"),
     ],
 )
@@ -171,6 +182,10 @@ def test_tasks_from_lists_and_arrays(tiny):
     assert len(run.model.generate("3 1 2").split()) == 3 and "val_whole_accuracy" in run.history
     with pytest.warns(hl.HeadlightWarning, match="now decays until step 8"):
         assert hl.train(resume=run, steps=8, quiet=True).history["step"][-1] == 8
+    run.model.save("lists.h5")
+    assert hl.load("lists.h5").generate("3 1 2") == run.model.generate("3 1 2")
+    frames = hl.Task.from_examples(pd.DataFrame(rows), pd.DataFrame(np.sort(rows)))
+    assert (frames.validation().tokens == task.validation().tokens).all()
     words = hl.Task.from_examples([f"{a} plus {b}" for a in range(9) for b in range(9)], ["odd", "even", "odd"] * 27)
     assert "plus" in words.tokenizer.decode(words.validation(1).tokens)
     arrays = hl.Task.from_arrays(rows, np.where([0, 0, 1], rows[:, :1], -1))
@@ -201,6 +216,30 @@ def test_an_objective_metrics_groups_and_callbacks(tiny):
     assert [each.step for each in seen] == [1, 2, 3, 4, 5, 6]
     with pytest.raises(hl.InputError, match="lends its model"):
         seen[0].model([1])
+
+
+def test_a_callback_and_a_metric_leave_the_run_as_it_is(tiny):
+    settings = {**tiny, "context": 8, "dropout": 0.5}
+    watched = hl.train(callbacks=[lambda at: at.model.eval()], metrics={"loss": lambda model, batch: 77}, **settings)
+    plain = hl.train(**settings)
+    assert watched.history["loss"].tolist() == plain.history["loss"].tolist()
+    assert watched.history["values.loss"][-1] == 77
+
+
+def test_a_fork_of_a_run_has_its_task_or_asks_for_it(tiny):
+    run = hl.train(hl.Task(echo, 8), **tiny)
+    assert hl.train(fork=run, steps=7, quiet=True).history["step"][-1] == 7
+    with pytest.raises(hl.InputError, match="task="):
+        hl.train(fork=run.folder, steps=7)
+
+
+def test_faults_in_registering(config):
+    for name in "out", "steps", "count":
+        with pytest.raises(hl.InputError, match="another name"):
+            hl.nn.declare_settings({name: 1})
+    hl.nn.register_feed_forward("unseeded", lambda config: hl.nn.Linear(8, 8, init_std=np.random.rand()))
+    with pytest.warns(hl.HeadlightWarning, match="np.random"):
+        hl.nn.Transformer(config.replace(feed_forward="unseeded"))
 
 
 def test_a_hook_from_a_callback_lasts_for_the_run(tiny):

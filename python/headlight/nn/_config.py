@@ -1,5 +1,6 @@
 """A model's settings."""
 
+import functools
 from typing import Any
 
 from .. import _core
@@ -60,6 +61,9 @@ class Config:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Config) and self._values == other._values
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Config, **self._values), ()
 
     def __repr__(self) -> str:
         usual = _core.Config().values()

@@ -28,7 +28,8 @@ class HookPoint:
 
     def __call__(self, value: TensorLike) -> Tensor:
         module, name = self._placed()
-        return module.pass_hook(name, value)
+        result = module.pass_hook(name, value)
+        return result.clone() if self.watched else result  # an observer may keep the value, and the layer write to it
 
     @property
     def watched(self) -> bool:
@@ -79,7 +80,7 @@ def as_editor(function: Callable[[Tensor], Any]) -> Callable[[Tensor], Tensor]:
     return edit
 
 
-class Cache(dict[str, Tensor]):
+class Cache(dict[Any, Tensor]):
     """Read-only activations by hook name, in the order of the pass. cache["pattern", 5] is short for a name."""
 
     def __missing__(self, key: object) -> Tensor:

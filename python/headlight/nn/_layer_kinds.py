@@ -20,6 +20,9 @@ class Layer(Module):
         """The layer's output."""
         return self._native.forward(x)
 
+    def __call__(self, x: TensorLike, *arguments: Any, **keywords: Any) -> Tensor:
+        return self.forward(x, *arguments, **keywords)
+
 
 class AttentionInputs(NamedTuple):
     """What attention may need beside its input."""

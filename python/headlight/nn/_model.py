@@ -10,7 +10,8 @@ from .. import _core
 from .._arrays import as_argument, tensor
 from .._core import Batch, Tensor, Tokenizer
 from .._errors import InputError
-from .._host import watched
+from .._files import scratch_file
+from .._host import warn, watched
 from .._hub import fetch
 from .._keywords import as_text
 from .._patterns import Patterns
@@ -69,7 +70,7 @@ class Model(SequenceLayer):
 
     def forward(self, x: Any, inputs: AttentionInputs) -> Tensor:
         own = self._own_class()
-        return super().forward(x, inputs) if own is None else as_argument(own.forward(x, inputs))
+        return super().forward(x, inputs) if own is None else as_argument(own(x, inputs))
 
     def __call__(self, x: TensorLike | Batch, inputs: AttentionInputs | None = None, **parts: Any) -> Tensor:
         """Takes tokens as a tensor, an array or nested lists, or a Batch, or text. One row needs no batch axis."""
@@ -83,6 +84,10 @@ class Model(SequenceLayer):
     def __getattr__(self, name: str) -> Any:
         own = self._own_class() if "_native" in self.__dict__ and not name.startswith("_") else None
         return super().__getattr__(name) if own is None else getattr(own, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        own = self._own_class() if "_native" in self.__dict__ and not name.startswith("_") else None
+        super().__setattr__(name, value) if own is None else setattr(own, name, value)
 
     @property
     def config(self) -> Config:
@@ -158,7 +163,29 @@ class Model(SequenceLayer):
         return generate(self, prompt, **keywords)
 
     def save(self, file: Path) -> None:
-        """Writes a model file, which hl.load() and the command open. A class of your own must be registered."""
+        """Writes a model file, in f32, which hl.load() and the command open.
+
+        A file holds weights and names, and no code. So it is read back, with a warning if it then computes otherwise.
+        """
+        with scratch_file("the saved model") as trial:
+            self._model.save(trial)
+            copy = load(trial)
+        tokens = np.arange(min(self.config.context, 8)) % self.config.vocab
+        modes = [
+            (each, each.training())
+            for each in (self._native, *map(self._native.find, self._native.module_names()))
+            if each
+        ]
+        try:
+            with _core.NoTape():
+                is_same = np.allclose(self.eval()(tokens), copy(tokens), rtol=1e-3, atol=1e-3)
+        finally:
+            for module, training in modes:
+                module.train(training)
+        if not is_same:
+            warn(
+                "the saved model gives other logits, since hooks, changes to attention and unregistered classes are not saved"
+            )
         self._model.save(file)
 
 

@@ -1,8 +1,9 @@
 """Module, which wraps one of the library's."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 from .. import _core
 from .._arrays import tensor
@@ -10,7 +11,8 @@ from .._core import Tensor
 from .._errors import InputError
 from .._functions import with_optional_last
 from .._types import DTypeLike, TensorLike
-from ._hooks import Cache, Hook, HookPoint, as_editor
+from ._hooks import Cache, Hook, as_editor
+from ._members import STOCK, Members
 
 Names = str | Iterable[str] | Callable[[str], bool]
 
@@ -28,34 +30,19 @@ def Parameter(values: TensorLike, kind: Literal["matrix", "embedding", "gain"] |
     return parameter
 
 
-class Module:
+class Module(Members):
     """Owns named parameters, buffers, children and hook points. Assigning one registers it, as in PyTorch.
 
+    So does a list or a dict of them, as it is when __init__ ends, unless its name starts with an underscore.
     Dotted names, such as "blocks.0.attn.hook_z", reach into the children, for checkpoints and hooks alike.
     """
-
-    _stock: ClassVar[dict[str, type["Module"]]] = {}
-    _native: _core.Module
-    _hooks: list[Hook]
-    _kept: list[object]  # what C++ refers to weakly: Python layers within a stock one, and attention's changes
-    _members: set[str]
-
-    def __init_subclass__(cls) -> None:
-        if cls.__module__.startswith("headlight."):
-            Module._stock[cls.__name__] = cls
 
     def __init__(self) -> None:
         self._hold(_core.new_module())
 
-    def _hold(self, native: _core.Module, owns_layers: bool = True) -> None:
-        if "_native" in self.__dict__:
-            raise InputError(f"{type(self).__name__} called super().__init__() twice")
-        layers = native.take_python_layers() if owns_layers else []
-        self.__dict__.update(_native=native, _hooks=[], _kept=layers, _members=set())
-
     def _overrides_forward(self) -> bool:
-        owner = next(each for each in type(self).__mro__ if "forward" in vars(each))
-        return owner not in Module._stock.values()
+        own_classes = (each for each in type(self).__mro__ if each not in (*STOCK.values(), *Module.__mro__))
+        return any(vars(each).keys() & {"forward", "__call__"} for each in own_classes)
 
     def forward(self, *arguments: Any, **keywords: Any) -> Any:
         """Define it in your class, and call the module itself."""
@@ -64,42 +51,14 @@ class Module:
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.forward(*arguments, **keywords)
 
-    def _run(self, *arguments: Any) -> Tensor:
-        """For C++."""
-        result = self.forward(*arguments)
+    def _run(self, x: Tensor, *inputs: Any) -> Tensor:
+        """For C++, which may still need x after `x += ...`."""
+        result = self(x.clone(), *inputs)
         if not isinstance(result, Tensor):
             raise InputError(f"{type(self).__name__}.forward() must return a tensor, and not {type(result).__name__}")
         return result
 
     # ---- Members
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if isinstance(value, list | tuple) and value and all(isinstance(each, Module) for each in value):
-            value = ModuleList(value)
-        is_member = isinstance(value, Module | HookPoint) or (isinstance(value, Tensor) and value.requires_grad)
-        if "_native" in self.__dict__ and name not in self.__dict__:
-            self._member(name)
-        if name in self.__dict__.get("_members", ()) and value is not self.__dict__[name]:
-            raise InputError(f"{name} is registered already and cannot be replaced; change a tensor with assign()")
-        if is_member and name not in self._members:
-            value = self._register(name, value)
-        super().__setattr__(name, value)
-
-    def __delattr__(self, name: str) -> None:
-        if name in self._members:
-            raise InputError(f"{name} is registered, and cannot be removed")
-        super().__delattr__(name)
-
-    def _register(self, name: str, value: "Module | HookPoint | Tensor") -> "Module | HookPoint | Tensor":
-        if isinstance(value, Module):
-            self._native.add_child(name, value._native)
-        elif isinstance(value, HookPoint):
-            self._native.add_hook_point(name, value._axes)
-            value = _hook_point(self._native, name)
-        else:
-            value = self._native.add_parameter(name, value)
-        self._members.add(name)
-        return value
 
     def add_parameter(self, name: str, values: TensorLike) -> None:
         """The same as assigning Parameter(values)."""
@@ -111,39 +70,6 @@ class Module:
         self._members.add(name)
 
     register_buffer = add_buffer  # PyTorch's name
-
-    def __getattr__(self, name: str) -> Any:
-        if "_native" not in self.__dict__:
-            raise AttributeError(f"{type(self).__name__}.__init__() must call super().__init__() first")
-        if name.startswith("_") or (member := self._member(name)) is None:
-            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
-        return member
-
-    def _member(self, name: str) -> Any:
-        """Finds and keeps one that C++ registered."""
-        if name in self._members:
-            return self.__dict__[name]
-        member: Any = self._native.tensor_named(name)
-        if member is None and name in self._native.hook_names(True):
-            member = _hook_point(self._native, name)
-        if member is None:
-            member = self._child(name)
-        if member is None and self._native.find(f"{name}.0") is not None:
-            children = (each for each in self._native.module_names() if each.rpartition(".")[0] == name)
-            member = tuple(map(self._child, children))
-        if member is not None:
-            self.__dict__[name] = member
-            self._members.add(name)
-        return member
-
-    def _child(self, name: str) -> "Module | None":
-        native = self._native.find(name)
-        if native is None:
-            return None
-        child = wrap(native, owns_layers=False)
-        if native.python_object() is None:
-            child._hooks, child._kept = self._hooks, self._kept
-        return child
 
     def __dir__(self) -> list[str]:
         names = [*self.named_parameters(), *self._native.module_names(), *self.hook_names()]
@@ -213,21 +139,20 @@ class Module:
         A name is whole, an ending such as "hook_z", or has stars, as in "blocks.0.*". It may also be a function
         that says whether a name is wanted. The editor gets a copy, and returns a tensor or an array.
         """
-        return self._attach("edit", names, editor)
+        return self._attach("edit", self._select(names), editor)
 
     def observe(self, names: Names, observer: Callable[..., object]) -> Hook:
         """As edit(), but shows a read-only value, which may be kept. Watching changes no bit of the result."""
-        return self._attach("observe", names, observer)
+        return self._attach("observe", self._select(names), observer)
 
     def observe_gradient(self, names: Names, observer: Callable[..., object]) -> Hook:
-        """As observe(), but shows d loss / d value, in the backward pass."""
-        return self._attach("observe_gradient", names, observer)
+        """As observe(), but shows d loss / d value. Keep it attached through the backward pass."""
+        return self._attach("observe_gradient", self._select(names), observer)
 
-    def _attach(self, kind: str, names: Names, function: Callable[..., Any]) -> Hook:
+    def _attach(self, kind: str, names: list[str], function: Callable[..., Any]) -> Hook:
         function = with_optional_last(function, 2, "name")
-        chosen = self._select(names)
         hook = Hook(self._hooks)
-        for name in chosen:
+        for name in names:
             at_name = partial(lambda name, value: function(value, name), name)
             called = as_editor(at_name) if kind == "edit" else at_name
             hook._hooks[name] = getattr(self._native, kind)(name, called), called
@@ -235,14 +160,22 @@ class Module:
 
     def _select(self, names: Names) -> list[str]:
         if callable(names):
-            return list(filter(names, self.hook_names()))
+            chosen = list(filter(names, self.hook_names())) or list(filter(names, self.hook_names(on_request=True)))
+            if not chosen and self.hook_names():
+                raise InputError("that function chooses no hook; hook_names() lists them")
+            return chosen
         names = [names] if isinstance(names, str) else list(names)
         return self._native.select_hooks(names) if names else []
 
     def reset_hooks(self) -> None:
-        """Removes every hook that was attached through this module."""
-        for hook in list(self._hooks):
-            hook.remove()
+        """Removes every hook that was attached through this module or its parts."""
+        parts = (self._native.find(name) for name in self._native.module_names())
+        for module in [self, *(each.python_object() for each in [self._native, *parts] if each is not None)]:
+            for hook in list(getattr(module, "_hooks", ())):
+                hook.remove()
+
+    def _has_hooks(self) -> bool:
+        return any(map(self._native.is_watched, self.hook_names(on_request=True)))
 
     def run_with_cache(self, *arguments: Any, names: Names | None = None, **keywords: Any) -> tuple[Any, Cache]:
         """The module's output, and the values at the chosen hook points.
@@ -250,15 +183,22 @@ class Module:
         By default those are all of hook_names() but hook_result, which costs a product and a stream for each head.
         """
         cache = Cache()
+        thread = threading.get_ident()
 
         def keep(value: Tensor, name: str) -> None:
-            value = value.contiguous()  # a view would keep all of its packed tensor alive
+            if threading.get_ident() != thread:
+                return
+            value = value.clone()  # it may be a view of a weight, or of a much larger tensor
             _core.forbid_writes(value)
             visits = 0 if name not in cache else sum(each.partition("@")[0] == name for each in cache)
             cache[f"{name}@{visits}" if visits else name] = value
 
-        with self.observe((lambda name: not name.endswith("hook_result")) if names is None else names, keep):
+        usual = [name for name in self.hook_names() if not name.endswith("hook_result")]
+        with self._attach("observe", usual if names is None else self._select(names), keep):
             return self(*arguments, **keywords), cache
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a module cannot be pickled or copied; make another, and give it load_state_dict()")
 
     def __repr__(self) -> str:
         tensors = self.state_dict()
@@ -269,7 +209,7 @@ class Module:
 
 
 class ModuleList(Module):
-    """Children named 0, 1 and so on. A list of modules becomes one when a module is assigned it."""
+    """Children named 0, 1 and so on. Unlike a list, it may grow after __init__."""
 
     def __init__(self, modules: Iterable[Module] = ()) -> None:
         super().__init__()
@@ -290,20 +230,3 @@ class ModuleList(Module):
 
     def __getitem__(self, index: int | slice) -> Any:
         return list(self)[index]
-
-
-def _hook_point(module: _core.Module, name: str) -> HookPoint:
-    point = HookPoint()
-    point._place = module, name
-    return point
-
-
-def wrap(native: _core.Module, owns_layers: bool = True) -> Module:
-    """The Python object that made a module, or else a new one of its stock class."""
-    module = native.python_object()
-    if isinstance(module, Module):
-        return module
-    kind = Module._stock.get(_core.class_name(native), Module)
-    stock = kind.__new__(kind)
-    stock._hold(native, owns_layers)
-    return stock

@@ -1,20 +1,27 @@
 """Puts layers of your own into a model, by a name that its config gives. Checkpoints store that name."""
 
+import pickle
 from collections.abc import Callable, Mapping
 from typing import Any
+
+import numpy as np
 
 from .. import _core
 from .._errors import InputError
 from .._functions import with_optional_last
+from .._host import warn
+from .._keywords import taken_keywords
 from .._types import TensorLike
 from ._config import Config, native_config
 from ._layer_kinds import Layer, SequenceLayer
-from ._module import Module, wrap
+from ._members import wrap
+from ._module import Module
 
 Value = bool | int | float | str
 Settings = Mapping[str, Value | tuple[Value, str]]
 
 _makers: dict[tuple[str, str], Callable[[_core.Config, int], Module]] = {}  # C++ holds them weakly
+_declared_keys: set[str] = set()
 
 
 def register_feed_forward(name: str, make: Callable[..., Layer], settings: Settings | None = None) -> None:
@@ -75,11 +82,14 @@ def check_module(make: Callable[[], Module], input: TensorLike, causal: bool = T
     return _core.check_module(make, input, causal)
 
 
-def _made(place: str, config: Config, layer: int) -> Module:
+def _made(place: str, config: Config, layer: int) -> Any:
     return wrap(_core.make_part(place, native_config(config), layer))
 
 
 def _declared(settings: Settings) -> list[_core.OwnSetting]:
+    if taken := (settings.keys() - _declared_keys) & taken_keywords():
+        raise InputError(f"{taken.pop()}= is a keyword of Headlight's own; give your setting another name")
+    _declared_keys.update(settings)
     pairs = {key: each if isinstance(each, tuple) else (each, "") for key, each in settings.items()}
     return [_core.OwnSetting(key, default, help) for key, (default, help) in pairs.items()]
 
@@ -88,7 +98,10 @@ def _register(place: str, kind: type[Module], name: str, make: Callable[..., Any
     make = with_optional_last(make, 2, "layer")
 
     def maker(config: _core.Config, layer: int) -> Module:
+        numpy_draws = pickle.dumps(np.random.get_state())
         made = make(Config._of(config), layer)
+        if pickle.dumps(np.random.get_state()) != numpy_draws:
+            warn(f"{place}={name!r} draws from np.random, which a run's seed does not set; use hl.randn() or hl.rand()")
         if not isinstance(made, kind):
             raise InputError(f"{place}={name!r} must make an hl.nn.{kind.__name__}, and not {type(made).__name__}")
         return made
