@@ -21,7 +21,8 @@ set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/headlight")
 configure_file(cmake/headlight-config.cmake.in package/headlight-config.cmake @ONLY)
 write_basic_package_version_file(package/headlight-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT headlight-targets NAMESPACE headlight:: DESTINATION "${config_folder}" COMPONENT library)
-install(FILES cmake/Dependencies.cmake "${PROJECT_BINARY_DIR}/package/headlight-config.cmake"
+install(FILES cmake/Dependencies.cmake cmake/Missing.cmake cmake/debian-packages.txt
+              "${PROJECT_BINARY_DIR}/package/headlight-config.cmake"
               "${PROJECT_BINARY_DIR}/package/headlight-config-version.cmake"
         DESTINATION "${config_folder}" COMPONENT library)
 
@@ -49,8 +50,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libheadlight-dev)
   set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
   set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The static libraries, headers and CMake package.")
-  string(JOIN ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS pkg-config libarchive-dev libcsv-dev libfmt-dev libhdf5-dev
-         libhwy-dev libonig-dev libopenblas-openmp-dev libutf8proc-dev zlib1g-dev)
+  headlight_debian_packages(packages "[^ ]+" library)
+  list(JOIN packages ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS)
   if(HEADLIGHT_HAS_MPI)
     string(APPEND CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS ", libopenmpi-dev")
   endif()

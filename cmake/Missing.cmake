@@ -1,0 +1,68 @@
+# Collects what the system lacks, so that one message can name all of it.
+
+# Sets `result` to the packages in debian-packages.txt whose other two columns match.
+function(headlight_debian_packages result name needed_for)
+  file(STRINGS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/debian-packages.txt" rows REGEX "^[^# ]+ +(${name}) +(${needed_for})$")
+  list(TRANSFORM rows REPLACE " .*" "")
+  set(${result} ${rows} PARENT_SCOPE)
+endfunction()
+
+function(headlight_note_missing name minimum found_version)
+  set(line "${name}")
+  if(minimum)
+    string(APPEND line " ${minimum} or later")
+  endif()
+  if(found_version)
+    string(APPEND line " (found ${found_version})")
+  endif()
+  headlight_debian_packages(package ${name} ".*")
+  set_property(GLOBAL APPEND_STRING PROPERTY headlight_missing "  ${line}\n")
+  set_property(GLOBAL APPEND PROPERTY headlight_missing_packages ${package})
+endfunction()
+
+function(headlight_stop_if_missing)
+  get_property(missing GLOBAL PROPERTY headlight_missing)
+  get_property(packages GLOBAL PROPERTY headlight_missing_packages)
+  if(missing)
+    list(JOIN packages " " packages)
+    message(FATAL_ERROR "Headlight needs these, and cannot find them:\n${missing}"
+                        "On Debian and Ubuntu, run:\n  sudo apt-get install ${packages}\n")
+  endif()
+endfunction()
+
+# headlight_find_package(<name> <minimum version, or ""> [<argument of find_package>...])
+macro(headlight_find_package name minimum)
+  find_package(${name} ${minimum} QUIET ${ARGN})
+  if(NOT ${name}_FOUND)
+    headlight_note_missing(${name} "${minimum}" "${${name}_CONSIDERED_VERSIONS}")
+  endif()
+endmacro()
+
+# Makes the target PkgConfig::headlight_<target>. Without pkg-config, the library counts as missing.
+function(headlight_find_module target name minimum)
+  set(version "")
+  if(PkgConfig_FOUND)
+    pkg_check_modules(headlight_${target} QUIET IMPORTED_TARGET ${name}>=${minimum})
+    if(headlight_${target}_FOUND)
+      return()
+    endif()
+    execute_process(COMMAND "${PKG_CONFIG_EXECUTABLE}" --modversion ${name} OUTPUT_VARIABLE version
+                    OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  endif()
+  headlight_note_missing(${name} ${minimum} "${version}")
+endfunction()
+
+# Call this before project(), which would stop without a word on packages. No library can be sought yet.
+function(headlight_require_compiler)
+  find_program(compiler NAMES c++ g++ clang++ NO_CACHE)
+  if(NOT compiler AND NOT CMAKE_CXX_COMPILER AND NOT CMAKE_TOOLCHAIN_FILE AND NOT DEFINED ENV{CXX})
+    set(uses "build|library")
+    if(HEADLIGHT_BUILD_PYTHON)
+      string(APPEND uses "|python")
+    endif()
+    headlight_debian_packages(packages "[^ -]+" "${uses}")
+    set_property(GLOBAL PROPERTY headlight_missing "  a C++20 compiler\n")
+    set_property(GLOBAL PROPERTY headlight_missing_packages ${packages})
+    headlight_stop_if_missing()
+  endif()
+endfunction()
