@@ -1,5 +1,5 @@
 # The extension module, and beside it in the build folder a whole package that PYTHONPATH can name.
-option(HEADLIGHT_PYTHON_WHEEL "Link as python/wheel needs: HDF5 and libarchive statically too" OFF)
+option(HEADLIGHT_PYTHON_WHEEL "Link as python/wheel needs: libarchive statically too" OFF)
 
 execute_process(COMMAND "${Python_EXECUTABLE}" -c "import nanobind, numpy; print(nanobind.cmake_dir())"
                 OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
@@ -46,9 +46,8 @@ endfunction()
 # A shared OpenBLAS may be NumPy's too, whose threads we would change, and PyTorch's MKL would answer to its names.
 link_privately(openblas libgfortran.so.5)
 if(HEADLIGHT_PYTHON_WHEEL)
-  # The shared ones bring curl, OpenSSL, Kerberos and ICU, for parts that we never call.
-  link_privately(hdf5 libsz.so.2 z)
-  link_privately(archive liblzma.so.5 libzstd.so.1 z)
+  # The shared one brings 30 MB of ICU, for formats that we never read. HDF5's archive is not position-independent.
+  link_privately(archive libbz2.so.1 liblz4.so.1 liblzma.so.5 libzstd.so.1 z)
 endif()
 
 nanobind_add_stub(python_stubs MODULE headlight._core OUTPUT "${package}/_core.pyi"
