@@ -39,7 +39,7 @@ def test_h5py_and_headlight_read_what_the_other_wrote(python, imports):
         name, ours = next(iter(dict(run.model.named_parameters()).items()))
         checkpoint = max(run.folder.glob("checkpoints/*.h5"))
         with h5py.File(checkpoint, "r+") as file:
-            theirs = file["model"][name]
+            theirs = file["parameters"][name]
             assert np.array_equal(theirs, ours)
             theirs[...] = 0.25
         assert (np.asarray(dict(hl.load(checkpoint).named_parameters())[name]) == 0.25).all()
@@ -140,7 +140,7 @@ def test_it_imports_only_numpy_and_the_standard_library(python):
         before = set(sys.modules)
         import headlight as hl
         hl.train("induction", **tiny)
-        new = {name.partition(".")[0] for name in set(sys.modules) - before if sys.modules[name].__spec__}
+        new = {name.partition(".")[0] for name in set(sys.modules) - before if hasattr(sys.modules[name], "__file__")}
         print(json.dumps(sorted(new - sys.stdlib_module_names)))
         """
     )
