@@ -80,7 +80,7 @@ def compare(workload: str, repeats: int) -> bool:
     for side, results in runs.items():
         ms, mb = (median(each[key] for each in results) for key in ("ms", "mb"))
         print(f"  {side:16} {ms:8.0f} ms {mb:6.0f} MB  {results[0]['names']} names")
-    rounds = list(zip(*runs.values(), strict=True))
+    rounds = list(zip(runs["Headlight"], runs["TransformerLens"], strict=True))
     duration, memory = (median(ours[key] / theirs[key] for ours, theirs in rounds) for key in ("ms", "mb"))
     print(f"  {'ratio':16} {duration:8.2f}    {memory:6.2f}")
     if any(abs(ours["logit"] - theirs["logit"]) > 0.01 for ours, theirs in rounds):

@@ -79,7 +79,7 @@ def compare(sides: dict[str, Callable[[], float]], repeats: int, target: float) 
             seconds[name].append(sides[name]())
     for name, times in seconds.items():
         print(f"  {name:18} {median(times):7.3f} s")
-    ratios = [ours / theirs for ours, theirs in zip(*seconds.values(), strict=True)]
+    ratios: list[float] = [ours / theirs for ours, theirs in zip(*seconds.values(), strict=True)]
     print(f"  {'ratio':18} {median(ratios):7.3f}   ({min(ratios):.2f} to {max(ratios):.2f}; the target is {target})")
     return median(ratios) <= target
 
