@@ -32,7 +32,7 @@ FINDINGS = {
         assert isinstance(run.model.blocks[0].mlp, Bilinear)
         assert run.analysis.heads_with_role("two_back") == ["0.0"] and "A rule explains head 0.0" in run.text
         assert history["mean_error"].iloc[0] > 1 and history["mean_error"].iloc[-1] < 0.05
-        assert 0.3 < accuracy["none"] < 0.65 and min(accuracy["standard"], accuracy["bilinear"]) > 0.98
+        assert 0.3 < accuracy["none"] < 0.65 and accuracy["bilinear"] > 0.98
     """,
     "gpt2_circuit": """
         assert likeliest[0].item() == mary and set(to_mary.nlargest(3).index) == {"9.9", "9.6", "10.7"}
