@@ -1,5 +1,3 @@
-find_package(doctest 2.4 REQUIRED)
-
 add_library(test_main OBJECT support/main.cpp)
 headlight_build_settings(test_main)
 target_link_libraries(test_main PUBLIC doctest::doctest fmt::fmt)

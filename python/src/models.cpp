@@ -6,6 +6,8 @@
 #include <headlight/models/answer.h>
 #include <headlight/models/hub/hub.h>
 
+#include <algorithm>
+
 namespace headlight::python {
 namespace {
 
@@ -43,10 +45,13 @@ std::vector<std::pair<std::string, Tensor>> patterns_on(const ModelRef& self,
                                                         const std::string& heads) {
   const ModelView view(self.get().module(), self.get().config());
   const WithoutGil released;
+  const std::vector<Head> wanted = heads.empty() ? all_heads(view) : parse_heads(view, heads);
+  const std::vector<HeadPattern> found = attention_patterns(view, tokens, wanted);
   std::vector<std::pair<std::string, Tensor>> patterns;
-  for (const HeadPattern& each :
-       attention_patterns(view, tokens, heads.empty() ? std::vector<Head>() : parse_heads(view, heads)))
-    patterns.emplace_back(to_string(each.head), each.pattern);
+  for (const Head head : wanted) {
+    const auto each = std::ranges::find(found, head, &HeadPattern::head);
+    if (each != found.end()) patterns.emplace_back(to_string(head), each->pattern);
+  }
   return patterns;
 }
 

@@ -52,7 +52,7 @@ class With {
   void enter() {
     if (!scope_.expired()) refuse("is open already; make a new one for each `with`");
     close_scopes_with_thread();
- std::shared_ptr<Scope> scope = open_();
+    std::shared_ptr<Scope> scope = open_();
     scope_ = scope;
     scope_stack.open.push_back(std::move(scope));
   }
