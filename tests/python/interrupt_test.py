@@ -86,12 +86,12 @@ def test_a_handler_of_your_own_decides(tiny):
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def test_a_notebook_gets_one_bar_that_is_cleared(tiny, monkeypatch):
+def test_a_notebook_gets_one_bar_that_is_cleared(model, monkeypatch):
     shown = []
     output = types.SimpleNamespace(update=lambda bundle, raw: shown.append(bundle["text/html"]))
     display = types.SimpleNamespace(display=lambda *arguments, **keywords: shown.append("new") or output)
     shell = types.SimpleNamespace(kernel=None)
     monkeypatch.setitem(sys.modules, "IPython", types.SimpleNamespace(get_ipython=lambda: shell, display=display))
     monkeypatch.setattr(_progress, "_PATIENCE", 0)
-    hl.train(context=8, **tiny | {"quiet": False})
+    hl.inspect(model)
     assert shown.count("new") == 1 and "<progress" in shown[1] and shown[-1] == ""
