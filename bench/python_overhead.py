@@ -7,6 +7,7 @@ with 1 if a ratio is over its target, or if the two sides do not compute the sam
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -71,6 +72,18 @@ def python(code: str, *arguments: object) -> str:
     return output(sys.executable, "-c", code, *arguments)
 
 
+def cpu_seconds_on_one_core(*commands: list[object]) -> list[float]:
+    """They share the core, and so any drift in its speed. Whole processes count, with Python's start."""
+    everywhere = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(everywhere)})
+    children = [subprocess.Popen(list(map(str, each)), stdout=subprocess.DEVNULL) for each in commands]
+    os.sched_setaffinity(0, everywhere)
+    ends = [os.wait4(child.pid, 0) for child in children]
+    if any(status != 0 for _, status, _ in ends):
+        sys.exit("a run failed")
+    return [usage.ru_utime + usage.ru_stime for _, _, usage in ends]
+
+
 def compare(sides: dict[str, Callable[[], float]], repeats: int, target: float) -> bool:
     """Whether the first side's seconds are at most `target` times the second's."""
     seconds: dict[str, list[float]] = {name: [] for name in sides}
@@ -96,6 +109,11 @@ def train(build: Path, steps: int, repeats: int) -> bool:
 
         sides = {"hl.train": lambda: float(python(TRAIN, ours, steps)), "headlight train": command}
         fast = compare(sides, repeats, 1.05)
+        ours_cpu, theirs_cpu = cpu_seconds_on_one_core(
+            [sys.executable, "-c", TRAIN, ours, steps],
+            [build / "headlight", "train", "--out", theirs, "--steps", steps, "--overwrite", "--quiet"],
+        )
+        print(f"  At once on one core, the ratio of the whole processes' CPU times is {ours_cpu / theirs_cpu:.3f}.")
         same = python(SAME_WEIGHTS, ours, theirs).strip() == "True"
     print("  The weights are the same, bit for bit." if same else "  The weights DIFFER.")
     return fast and same
