@@ -38,7 +38,7 @@ class ProgressBar:
         self._due = now + _INTERVAL
         share = min(done / total, 1) if total > 0 else None
         amount = (
-            f"step {done:,} of {total:,}" if name == "training" else f"{done:,}" if share is None else f"{share:.0%}"
+            f"{done:,} of {total:,} steps" if name == "training" else f"{done:,}" if share is None else f"{share:.0%}"
         )
         left = f", {_duration((now - self._began) * (1 - share) / share)} left" if share else ""
         self._draw(f"{name}: {amount}{left}", share)

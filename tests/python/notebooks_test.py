@@ -80,6 +80,8 @@ def test_a_notebook_runs(name, kernel, tmp_path):
     import nbclient  # the unmarked tests run without it
     import nbformat
 
+    if name == "gpt2_circuit":
+        hl.load("openai-community/gpt2")  # a download in the notebook would draw its bars on stderr
     notebook = nbformat.read(EXAMPLES / f"{name}.ipynb", as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell(textwrap.dedent(FINDINGS[name])))
     nbclient.NotebookClient(notebook, kernel_name=kernel, timeout=900).execute(cwd=str(tmp_path))
