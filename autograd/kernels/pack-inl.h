@@ -21,6 +21,8 @@
 #include <headlight/autograd/kernels/products.h>
 #include <headlight/autograd/kernels/tile-inl.h>
 
+#include <cstring>
+
 HWY_BEFORE_NAMESPACE();
 namespace headlight::kernels::HWY_NAMESPACE {
 
@@ -125,6 +127,27 @@ void pack_rows(const float* from, Index stride, Index depth, Index columns, Pane
       for (Index first = 0; first < Width; first += lanes<float>)
         pack_part(Part<Tag<float>, true>{first, lanes<float>});
     }
+  }
+}
+
+constexpr Index narrow_panel_gap = 8;  // in rows: each write runs on into the place of the next one
+
+// The same in f32, for panels as narrow as a tile's rows. Each takes depth + narrow_panel_gap rows.
+template <Index Width>
+void pack_narrow_rows(const float* from, Index stride, Index depth, Index columns, float* to) {
+  const Index step = (depth + narrow_panel_gap) * Width;
+  const hn::CappedTag<float, 8> d;
+  constexpr Index copied = round_up(Width, hn::MaxLanes(d));
+  for (Index k = 0; k < depth; ++k, from += stride, to += Width) {
+    float* panel = to;
+    Index column = 0;
+    for (; column + copied <= columns; column += Width, panel += step) {
+      for (Index i = 0; i < copied; i += hn::MaxLanes(d))
+        hn::StoreU(hn::LoadU(d, from + column + i), d, panel + i);
+    }
+    for (; column + Width <= columns; column += Width, panel += step)
+      std::memcpy(panel, from + column, Width * sizeof(float));
+    for (Index i = 0; column + i < columns; ++i) panel[i] = from[column + i];
   }
 }
 

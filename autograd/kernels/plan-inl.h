@@ -7,19 +7,20 @@
 #endif
 
 #include <headlight/autograd/kernels/band-inl.h>
+#include <headlight/autograd/kernels/cache_size.h>
 #include <headlight/autograd/kernels/parallel.h>
 #include <headlight/autograd/runtime.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace headlight::kernels::HWY_NAMESPACE {
 
-// A packed block takes at most 384 KB, so that it stays in L2 beside the rows that stream past it.
-constexpr Index block_words = 96 * 1024;
+// These three decide the order of a sum, so they are the same on every CPU.
+constexpr Index small_weights_words = 96 * 1024;
+constexpr Index deepest_block = 384;  // in words: a tile's rows of a stay in L1
+constexpr Index deepest_slice_block = 192;
 
-// AVX2's narrow tile does a quarter of the arithmetic for each row that it reads, so it gains from blocks
-// shallow enough for L1.
-constexpr Index deepest_block = has_32_registers ? 768 : 384;
-constexpr Index deepest_slice_block = has_32_registers ? 384 : 128;
+// A packed block shares L2 with the next block's source, and with the rows that stream past it.
+inline Index block_words() { return l2_bytes() / 4 / static_cast<Index>(sizeof(float)); }
 
 inline Index even_parts(Index size, Index most, Index unit) {
   return round_up(divide_up(size, divide_up(size, most)), unit);
@@ -35,20 +36,20 @@ struct Plan {
     const Index k = slice_depth;
     const Index per_word = bf16 ? 2 : 1;
     const Index padded_n = round_up(n, panel_width);
-    if (k * padded_n <= block_words * per_word && k <= 2 * m && product.a.column_stride == 1) {
+    if (k * padded_n <= small_weights_words * per_word && k <= 2 * m && product.a.column_stride == 1) {
       // Small weights: a thread packs them once, and then takes any number of short bands.
       depth = k;
       rows = std::min(m, round_up(divide_up(16 * elements_per_piece, k * n), 4 * tile_rows));
     } else {
-      if (m * n <= block_words && product.c.row_stride == n && product.bias == nullptr) {
+      if (m * n <= small_weights_words && product.c.row_stride == n && product.bias == nullptr) {
         // A small weight's gradient: slices of the batch are summed afterwards, so each thread reads the rows
         // that it wrote.
         while (slices < 8 && k >= 2 * slices * 256) slices *= 2;
         slice_depth = round_up(divide_up(k, slices), 2);
       }
-      depth = even_parts(slice_depth, slices > 1 ? deepest_slice_block * per_word : deepest_block, 2);
-      columns = even_parts(n, std::max(block_words * per_word / depth / panel_width, Index{1}) * panel_width,
-                           panel_width);
+      depth = even_parts(slice_depth, (slices > 1 ? deepest_slice_block : deepest_block) * per_word, 2);
+      columns = even_parts(
+          n, std::max(block_words() * per_word / depth / panel_width, Index{1}) * panel_width, panel_width);
       rows = even_parts(m, 768, tile_rows);
       // With only one slice each, a faster thread could not help a slower one.
       if (slices > 1 && slices <= threads() && depth >= slice_depth)
@@ -65,6 +66,7 @@ struct Plan {
       }
     }
     words = round_up(divide_up(depth, per_word), lanes<float>);
+    cached = (m * k + k * n + m * n) * static_cast<Index>(sizeof(float)) <= l2_bytes();
   }
 
   Index blocks_across(const Product& product) const { return divide_up(product.c.columns, columns); }
@@ -73,7 +75,7 @@ struct Plan {
     return slices * blocks_down(product) * blocks_across(product);
   }
   Index right_words() const { return words * round_up(columns, panel_width); }
-  Index left_words() const { return words * left_panel_width; }
+  Index left_words() const { return (words + narrow_panel_gap) * left_panel_width; }
 
   Index rows;  // of a piece's block of the output
   Index columns;
@@ -81,6 +83,7 @@ struct Plan {
   Index slice_depth;
   Index depth = 0;  // packed at a time
   Index words = 0;
+  bool cached = false;  // the operands fit in L2, where the ops before have most likely left them
 };
 
 // The part of a product that one packed block of b serves.

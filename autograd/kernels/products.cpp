@@ -1,4 +1,3 @@
-#include <headlight/autograd/detail/openblas.h>
 #include <headlight/autograd/kernels/parallel.h>
 #include <headlight/autograd/kernels/products.h>
 #include <headlight/autograd/kernels/targets.h>
@@ -9,13 +8,14 @@
 
 namespace headlight::kernels {
 
-bool tiles_are_faster(const Product& product) {
-  const Index shortest = std::min({product.a.rows, product.a.columns, product.b.columns});
-  // A single row, as in decoding, does not repay packing the weights.
-  if (!has_tile(current_target()) || product.dtype != DType::f32 || shortest == 0 || product.a.rows == 1)
-    return false;
-  const bool is_large_gradient = shortest >= 256 && product.b.column_stride == 1;
-  return !is_large_gradient || current_target() == HWY_AVX3 || !detail::slow_blas_warning().empty();
+Method fastest_method(const Product& product) {
+  const Matrix& a = product.a;
+  const Index shortest = std::min({a.rows, a.columns, product.b.columns});
+  if (!has_tile(current_target()) || product.dtype != DType::f32 || shortest == 0) return Method::blas;
+  // Each dot product ends with a sum across lanes, which only a long one repays.
+  const bool suits_dots = a.column_stride == 1 && product.b.row_stride == 1 && a.columns >= 512;
+  if (suits_dots && a.rows <= 64) return Method::few_rows;
+  return a.rows == 1 ? Method::blas : Method::tiles;
 }
 
 bool has_bf16_products() {
@@ -44,10 +44,13 @@ void apply_activation_or_slopes(const Product& product) {
 }
 
 void multiply(const Product& product) {
-  if (tiles_are_faster(product)) {
-    multiply_with_tiles(product, bf16_requested() && has_bf16_products());
-  } else {
-    multiply_with_blas(product);
+  switch (fastest_method(product)) {
+    case Method::blas:
+      return multiply_with_blas(product);
+    case Method::tiles:
+      return multiply_with_tiles(product, bf16_requested() && has_bf16_products());
+    case Method::few_rows:
+      return multiply_few_rows(product);
   }
 }
 

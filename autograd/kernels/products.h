@@ -42,12 +42,15 @@ struct Product {
   void* slopes = nullptr;  // laid out as c, which is then contiguous
 };
 
-// For a layer's weights: the faster of the two below, in the current precision.
+// For a layer's weights: by the fastest of the three methods below. Only the tiles have bf16.
 void multiply(const Product& product);
-bool tiles_are_faster(const Product& product);
+
+enum class Method { blas, tiles, few_rows };
+Method fastest_method(const Product& product);
 
 void multiply_with_blas(const Product& product);
 void multiply_with_tiles(const Product& product, bool bf16);  // f32, on a target that has a tile
+void multiply_few_rows(const Product& product);  // f32, where a's rows and b's columns are contiguous
 
 // [..., m, k] x [..., k, n] -> contiguous out, through OpenBLAS. The inputs must fit it.
 void multiply_batches(const View& a, const View& b, const View& out);

@@ -22,6 +22,13 @@ HWY_INLINE void pin(T*& pointer) {
 struct MultiplyAdd {
   template <class V>
   static HWY_INLINE V apply(V a, V b, V sum) {
+#if HWY_TARGET & (HWY_AVX2 | HWY_AVX3)
+    // Spelled out, so that each sum stays in one register. GCC would move the sums about, and spill some.
+    if constexpr (std::is_same_v<V, Vector<float>>) {
+      asm("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+      return sum;
+    }
+#endif
     return hn::MulAdd(a, b, sum);
   }
 };
@@ -89,10 +96,10 @@ struct Tile {
       pin(lower);
       pin(b);
     };
-    if (depth % 2 != 0) add_outer_product();
-    for (Index pairs = depth / 2; pairs > 0; --pairs) {
-      add_outer_product();
-      add_outer_product();
+    for (Index rest = depth & 3; rest > 0; --rest) add_outer_product();
+    for (Index fours = depth >> 2; fours > 0; --fours) {
+      HEADLIGHT_UNROLL
+      for (int i = 0; i < 4; ++i) add_outer_product();
     }
   }
 

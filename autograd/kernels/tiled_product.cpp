@@ -23,30 +23,33 @@ void multiply_with_tiles(const Product& /*product*/, bool /*bf16*/) {
 #else
 namespace {
 
-// Rows this close together are read in place, which overlaps their cache misses with arithmetic. Wider
-// strides crowd into too few cache sets, and are packed. AVX2's narrow tile gains from packing sooner.
-constexpr Index longest_direct_left = has_32_registers ? 1024 : 128;
-constexpr Index longest_direct_right = has_32_registers ? 1024 : 64;
+// Whether an operand is read in place, when each step along the depth leads to another of its rows. Wide
+// strides crowd into too few cache sets, and hardware prefetchers lose their trail.
+bool stays_in_place(const Plan& plan, Index depth_stride, bool bf16) {
+  return !bf16 && plan.cached && depth_stride <= 128;
+}
 
-// Points the band at rows of a, packing them if they are not contiguous f32.
-void aim_at_rows(Band& band, const Matrix& a, Index row, Index rows, Index first_k, Index depth, bool bf16,
-                 float* buffer) {
-  band.a = buffer;
-  band.a_depth_stride = 1;
-  if (a.column_stride != 1 && !bf16 && a.column_stride <= longest_direct_left) {
-    band.a = a.at<float>(row, first_k);
-    band.a_row_stride = 1;
-    band.a_depth_stride = a.column_stride;
-  } else if (a.column_stride != 1) {
-    pack(a.transposed(), first_k, depth, row, rows, bf16, Panels<left_panel_width>{buffer, band.depth});
-    band.a_row_stride = 1;
-    band.a_depth_stride = left_panel_width;
+// Points the band at rows of a, packing them if a tile cannot read them well where they are.
+void aim_at_rows(Band& band, const Matrix& a, const Plan& plan, const Block& block, Index row, Index rows,
+                 bool bf16, float* buffer) {
+  const auto aim = [&](const float* first, Index row_stride, Index depth_stride, Index tile_step = 0) {
+    band.a = first;
+    band.a_row_stride = row_stride;
+    band.a_depth_stride = depth_stride;
+    band.a_tile_step = tile_step > 0 ? tile_step : tile_rows * row_stride;
+  };
+  const float* const from = a.at<float>(row, block.k);
+  if (bf16 && a.column_stride == 1) {
+    aim(buffer, round_up(band.depth, lanes<float>), 1);
+    pair_within_rows(from, a.row_stride, rows, block.depth, buffer, band.a_row_stride);
   } else if (bf16) {
-    band.a_row_stride = round_up(band.depth, lanes<float>);
-    pair_within_rows(a.at<float>(row, first_k), a.row_stride, rows, depth, buffer, band.a_row_stride);
+    aim(buffer, 1, left_panel_width);
+    pack(a.transposed(), block.k, block.depth, row, rows, bf16, Panels<left_panel_width>{buffer, band.depth});
+  } else if (a.column_stride == 1 || stays_in_place(plan, a.column_stride, bf16)) {
+    aim(from, a.row_stride, a.column_stride);
   } else {
-    band.a = a.at<float>(row, first_k);
-    band.a_row_stride = a.row_stride;
+    aim(buffer, 1, tile_rows, (block.depth + narrow_panel_gap) * tile_rows);
+    pack_narrow_rows<tile_rows>(from, a.column_stride, block.depth, rows, buffer);
   }
 }
 
@@ -96,8 +99,8 @@ void multiply_piece(const Product& product, const Plan& plan, bool bf16, float* 
   const auto name = [&](const Block& each) { return each.k * c.columns + each.column; };
   do {
     const Panels<panel_width> b{memory, bf16 ? divide_up(block.depth, 2) : block.depth};
-    const bool direct = !bf16 && product.b.column_stride == 1 && block.columns % lanes<float> == 0 &&
-                        product.b.row_stride <= longest_direct_right;
+    const bool direct = product.b.column_stride == 1 && block.columns % lanes<float> == 0 &&
+                        stays_in_place(plan, product.b.row_stride, bf16);
     if (!direct && std::exchange(scratch.holds, name(block)) != name(block))
       pack(product.b, block.k, block.depth, block.column, block.columns, bf16, b);
 
@@ -123,10 +126,10 @@ void multiply_piece(const Product& product, const Plan& plan, bool bf16, float* 
           band.slopes = static_cast<float*>(product.slopes) + row * c.row_stride + block.column;
       }
       Lookahead lookahead;
-      look_past_band(lookahead, product, partials != nullptr, block, next, row);
+      if (!plan.cached) look_past_band(lookahead, product, partials != nullptr, block, next, row);
       lookahead.spread_over(lookahead_steps(band, rows, block.columns));
       band.lookahead = &lookahead;
-      aim_at_rows(band, product.a, row, rows, block.k, block.depth, bf16, memory + plan.right_words());
+      aim_at_rows(band, product.a, plan, block, row, rows, bf16, memory + plan.right_words());
       bf16 ? multiply_band<DotPairs>(band, rows, block.columns)
            : multiply_band<MultiplyAdd>(band, rows, block.columns);
     }

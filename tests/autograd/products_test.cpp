@@ -1,4 +1,4 @@
-#include <headlight/autograd/detail/openblas.h>
+#include <headlight/autograd/kernels/cache_size.h>
 #include <headlight/autograd/kernels/products.h>
 #include <headlight/autograd/kernels/targets.h>
 #include <headlight/autograd/ops.h>
@@ -54,11 +54,18 @@ void check_tiles(const Operand& a, const Operand& b, bool bf16, bool accumulate)
   const Tensor c = on_threads(1);
   CHECK(relative_error(c, accumulate ? product + cast(before, DType::f64) : product) < 1e-5);
   CHECK(same_bits(on_threads(3), c));
+
+  const Index actual = kernels::l2_bytes();
+  for (const Index bytes : {Index{1} << 16, Index{1} << 24}) {
+    kernels::l2_bytes() = bytes;
+    CHECK(same_bits(on_threads(2), c));
+  }
+  kernels::l2_bytes() = actual;
 }
 
 bool uses_tile(Index size) {
   const Matrix square{nullptr, size, size, size, 1};
-  return kernels::tiles_are_faster({DType::f32, square, square, square});
+  return kernels::fastest_method({DType::f32, square, square, square}) == kernels::Method::tiles;
 }
 
 TEST_CASE("the register tile is right for every way that it cuts and packs a product") {
@@ -99,14 +106,32 @@ TEST_CASE("every SIMD target that is compiled is one that has a tile and uses it
   on_every_target([] { CHECK(uses_tile(64) == (simd_target() != "scalar")); });
 }
 
-// CTest runs this again under OPENBLAS_CORETYPE=Prescott.
-TEST_CASE("large gradients stay on the tile when OpenBLAS has fallen back to slow kernels") {
-  const bool is_slow = !detail::slow_blas_warning().empty();
+TEST_CASE("a few rows times large weights are right, and each row's bits are its own") {
+  const RandomScope seed(2);
   on_every_target([&] {
-    if (simd_target() != "scalar") CHECK(uses_tile(512) == (is_slow || simd_target() == "avx512"));
+    // Ragged in each way: the rows of a pass, the streams, the vectors and the stretches of the depth.
+    for (const Shape& size : std::vector<Shape>{{1, 512, 1}, {2, 515, 3}, {7, 1025, 131}, {64, 2051, 70}}) {
+      CAPTURE(size);
+      const Operand a(size[0], size[1], false);
+      const Operand b(size[1], size[2], true);
+      const Tensor bias = randn({size[2]});
+      const Tensor product = matmul(a.exact(false), b.exact(false));
+      set_threads(1);
+      const Tensor y = linear(a.stored, b.stored, bias);
+      CHECK(relative_error(y, product + cast(bias, DType::f64)) < 1e-5);
+      set_threads(3);
+      CHECK(same_bits(linear(a.stored, b.stored, bias), y));
+      if (simd_target() == "scalar") continue;
+      CHECK(same_bits(linear(slice(a.stored, 0, 0, 1), b.stored, bias), slice(y, 0, 0, 1)));
+
+      const Tensor twice = clone(y);
+      const kernels::Product added{
+          .dtype = DType::f32, .a = a.matrix(), .b = b.matrix(), .c = Matrix::of(twice), .accumulate = true};
+      CHECK(kernels::fastest_method(added) == kernels::Method::few_rows);
+      kernels::multiply(added);
+      CHECK(relative_error(twice, product + cast(y, DType::f64)) < 1e-5);
+    }
   });
-  const char* const forced = std::getenv("OPENBLAS_CORETYPE");
-  if (forced != nullptr && std::string(forced) == "Prescott") CHECK(is_slow == (simd_target() != "scalar"));
 }
 
 TEST_CASE("kernels flush denormals, and leave the caller's arithmetic as it was") {
