@@ -1,3 +1,4 @@
+#include <headlight/autograd/detail/rotary_attention.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/positions.h>
 #include <headlight/autograd/tape.h>
@@ -27,6 +28,16 @@ void append_change(Editor& changes, Editor next) {
 
 // The norm's hooks see [batch, head, position, d_head], as in TransformerLens.
 Tensor norm_of_heads(Norm& norm, const Tensor& x) { return transpose(norm(transpose(x, 1, 2)), 1, 2); }
+
+RotaryOptions rotary_options(const TransformerConfig& config, Index first_position) {
+  return {.base = config.rotary_base,
+          .dims = config.rotary_dims,
+          .first_position = first_position,
+          .scale = config.rotary_scale,
+          .original_context = config.rotary_original_context,
+          .low_turns = config.rotary_low_turns,
+          .high_turns = config.rotary_high_turns};
+}
 
 void expect_sequences(const char* what, const Tensor& x, Index d_model) {
   if (x.rank() != 3 || x.size(2) != d_model) {
@@ -103,7 +114,12 @@ Tensor MultiHeadAttention::forward(const Tensor& x, const AttentionInputs& input
     q = norm_of_heads(*q_norm_, q);
     k = per_kv_head(k, [&](const Tensor& keys) { return norm_of_heads(*k_norm_, keys); });
   }
-  if (config_.positions == Positions::rotary && !cross) {
+  const bool turns = config_.positions == Positions::rotary && !cross;
+  // Attention turns the rows itself, unless something else needs them.
+  const bool turns_inside = turns && cache == nullptr && !inputs.padding.defined() &&
+                            !hook_rot_q_->watched() && !hook_rot_k_->watched() && !changes_.scores &&
+                            !changes_.pattern && !hook_attn_scores_.watched() && !hook_pattern_.watched();
+  if (turns && !turns_inside) {
     const Tensor positions = detail::new_positions(inputs.padding, past);
     q = (*hook_rot_q_)(rotate(q, past, positions));
     k = per_kv_head(rotate(k, past, positions), *hook_rot_k_);
@@ -117,7 +133,9 @@ Tensor MultiHeadAttention::forward(const Tensor& x, const AttentionInputs& input
     scoring.causal = false;
     scoring.window = 0;
   }
-  const Tensor z = hook_z_(changed(changes_.output, mix(q, k, v, scoring)));
+  const Tensor mixed = turns_inside ? detail::rotary_attention(q, k, v, rotary_options(config_, 0), scoring)
+                                    : mix(q, k, v, scoring);
+  const Tensor z = hook_z_(changed(changes_.output, mixed));
   if (own.z == nullptr) return combine(z);
   *own.z = z;
   return x;
@@ -176,13 +194,7 @@ Tensor MultiHeadAttention::project_heads(const Tensor& x, Index first_row, Index
 }
 
 Tensor MultiHeadAttention::rotate(const Tensor& x, Index past, const Tensor& positions) const {
-  const RotaryOptions options{.base = config_.rotary_base,
-                              .dims = config_.rotary_dims,
-                              .first_position = positions.defined() ? 0 : past,
-                              .scale = config_.rotary_scale,
-                              .original_context = config_.rotary_original_context,
-                              .low_turns = config_.rotary_low_turns,
-                              .high_turns = config_.rotary_high_turns};
+  const RotaryOptions options = rotary_options(config_, positions.defined() ? 0 : past);
   return positions.defined() ? rotary(x, positions, options) : rotary(x, options);
 }
 

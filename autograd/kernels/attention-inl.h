@@ -16,6 +16,7 @@
 #include <headlight/autograd/kernels/attention.h>
 #include <headlight/autograd/kernels/lookahead.h>
 #include <headlight/autograd/kernels/math-inl.h>
+#include <headlight/autograd/kernels/rotary-inl.h>
 #include <headlight/autograd/kernels/tile-inl.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -74,6 +75,7 @@ struct HeadBlock {
         unit(biased() ? 1 : std::numbers::log2e),
         keys(arena.take(padded_keys * key_width)),
         values(arena.take(padded_keys * value_width)),
+        query_rows(arena.take(queries_wide * key_width)),
         queries(arena.take(key_width * queries_wide)),
         scores(arena.take(key_block * queries_wide)),
         cap_slopes(arena.take(problem.cap > 0 ? key_block * queries_wide : 0)),
@@ -91,29 +93,39 @@ struct HeadBlock {
     return windowed() && query < query_count ? window_start(of_batch, query) / tile_height * tile_height : 0;
   }
 
+  // Applies the rotary table, if there is one, to rows for consecutive positions.
+  void turn(T* rows, Index stride, Index position, Index count, T direction) const {
+    if (problem.angles.data == nullptr) return;
+    const Index dims = problem.angles.shape[1];
+    turn_rows(rows, stride, count, problem.angles.as<T>() + position * dims, dims / 2, direction);
+  }
+
   void load_keys_and_values(Index of_batch, Index kv_head) {
     const Index first = first_key_for(of_batch, 0);
     const auto load_rows = [&](const View& from, T* to, Index width) {
       copy_padded(head_row<T>(from, of_batch, first, kv_head), from.strides[1], key_count - first,
-                  from.shape[3], to + first * width, width, width);
+                  from.shape[3], to + first * width, width);
       std::fill(to + key_count * width, to + padded_keys * width, T{0});
     };
     load_rows(problem.k, keys, key_width);
+    turn(keys + first * key_width, key_width, first, key_count - first, 1);
     load_rows(problem.v, values, value_width);
   }
 
   // Fetches the first rows of the next piece's head, if any, during this piece's first tiles. At short
   // contexts, waiting for them would cost as much as the products.
-  void look_ahead_to(Index sequence_head, std::initializer_list<const View*> views) {
+  void look_ahead_to(Index sequence_head, std::initializer_list<const View*> views,
+                     Index tiles_per_score_tile) {
     if (sequence_head < 0) return;
-    constexpr Index tiles_per_view = 4;
     const Index kv_heads = problem.k.shape[2];
     for (const View* view : views) {
       const Index first_head = sequence_head % kv_heads * (view->shape[2] / kv_heads);
       lookahead.add(head_row<T>(*view, sequence_head / kv_heads, 0, first_head),
                     std::min(view->shape[1], Index{key_block}), view->shape[3], view->strides[1]);
     }
-    lookahead.spread_over(tiles_per_view * std::ssize(views));
+    constexpr Index score_tiles =
+        key_block / tile_height * (key_block / queries_wide) * 5 / 8;  // when causal
+    lookahead.spread_over(tiles_per_score_tile * score_tiles);
   }
 
   // [query, features] -> [features, queries_wide]
@@ -142,7 +154,9 @@ struct HeadBlock {
     head = of_head;
     first_query = first;
     real_queries = std::min(Index{queries_wide}, query_count - first);
-    transpose_rows(rows_of(problem.q), problem.q.strides[1], d_head, queries);
+    copy_padded(rows_of(problem.q), problem.q.strides[1], real_queries, d_head, query_rows, key_width);
+    turn(query_rows, key_width, first, real_queries, 1);
+    transpose_rows(query_rows, key_width, d_head, queries);
     const auto factor = splat(static_cast<T>(problem.scale * unit));
     scale_columns(queries, d_head, factor, factor);
     if (windowed()) load_window();
@@ -181,23 +195,31 @@ struct HeadBlock {
                : count;
   }
 
-  // A tile of keys or values [tile_height, width] times columns [features, queries_wide].
-  HWY_INLINE void multiply_rows(QueryTile<T>& tile, const T* rows, Index width, const T* columns,
-                                Index features, bool high_only) {
-    lookahead.step();
-    tile.clear();
-    high_only ? tile.template add_product<1>(rows, width, 1, columns, queries_wide, features)
-              : tile.add_product(rows, width, 1, columns, queries_wide, features);
+  // product [count, queries_wide] = some of the keys or values [count, width] times columns [features,
+  // queries_wide]. Past the low keys, only the high vector is written.
+  HWY_NOINLINE void multiply_rows(const T* all_rows, Index width, Index features, Index first_key,
+                                  Index count, const T* columns, T* product) {
+    const T* rows = all_rows + first_key * width;
+    const auto add_tile = [&]<int Rows, int Vectors>(Tile<T, Rows, Vectors> tile) HEADLIGHT_INLINE_LAMBDA {
+      constexpr Index skipped = (2 - Vectors) * lanes<T>;
+      lookahead.step();
+      tile.clear();
+      tile.add_product(rows, width, 1, columns + skipped, queries_wide, features);
+      tile.store_to(product + skipped, queries_wide);
+      rows += Rows * width;
+      product += Rows * queries_wide;
+    };
+    const Index low = low_keys(first_key, count);
+    Index row = 0;
+    for (; row < low; row += tile_height) add_tile(QueryTile<T>());
+    for (; row + 8 <= count; row += 8) add_tile(Tile<T, 8, 1>());  // fewer sums would leave the FMAs waiting
+    for (; row < count; row += tile_height) add_tile(Tile<T, tile_height, 1>());
   }
 
   HWY_NOINLINE void compute_scores(Index first_key, Index count) {
-    const Index low = low_keys(first_key, count);
-    for (Index row = 0; row < count; row += tile_height) {
-      QueryTile<T> tile;
-      multiply_rows(tile, keys + (first_key + row) * key_width, key_width, queries, d_head, row >= low);
-      tile.store_to(scores + row * queries_wide, queries_wide);
-    }
+    multiply_rows(keys, key_width, d_head, first_key, count, queries, scores);
     const Index real_keys = std::min(count, key_count - first_key);
+    if (problem.cap > 0 || biased() || windowed()) clear_unvisited(low_keys(first_key, count), count);
     if (problem.cap > 0) cap_scores(count);
     if (biased()) add_bias(first_key, real_keys);
     if (problem.causal) hide_future(first_key, real_keys);
@@ -205,6 +227,11 @@ struct HeadBlock {
     if (problem.padding.data != nullptr) hide_padding(first_key, real_keys);
     if (real_keys < count)
       std::fill(scores + real_keys * queries_wide, scores + count * queries_wide, -infinity<T>);
+  }
+
+  // For the passes that read whole rows of scores.
+  void clear_unvisited(Index low, Index count) const {
+    for (Index row = low; row < count; ++row) store(splat<T>(0), scores + row * queries_wide);
   }
 
   HWY_NOINLINE void cap_scores(Index count) const {
@@ -231,7 +258,7 @@ struct HeadBlock {
   }
 
   void hide_future(Index first_key, Index count) const {
-    const auto hide = [&](Index column, Index end) HEADLIGHT_INLINE_LAMBDA {
+    const auto hide = [&, scores = scores](Index column, Index end) HEADLIGHT_INLINE_LAMBDA {
       const Index offset = first_key - diagonal() - column;
       const Index begin = std::max<Index>(1 - offset, 0);
       auto distance = hn::Iota(Tag<T>(), static_cast<T>(-begin - offset));  // from the key to each query
@@ -272,10 +299,11 @@ struct HeadBlock {
                                       Index count, const T* weights, T* total) {
     const T* const rows = all_rows + first_key * width;
     const Index low = low_keys(first_key, count);
+    const bool is_first = first_key == begin_key;
     for (Index feature = 0; feature < features; feature += tile_height) {
       lookahead.step();
       QueryTile<T> tile;
-      first_key == begin_key ? tile.clear() : tile.load_from(total + feature * queries_wide, queries_wide);
+      is_first ? tile.clear() : tile.load_from(total + feature * queries_wide, queries_wide);
       tile.add_product(rows + feature, 1, width, weights, queries_wide, low);
       tile.template add_product<1>(rows + low * width + feature, 1, width, weights + low * queries_wide,
                                    queries_wide, count - low);
@@ -295,6 +323,7 @@ struct HeadBlock {
   const double unit;        // what a natural score of 1 is held as
   T* const keys;            // [padded_keys, key_width]
   T* const values;          // [padded_keys, value_width]
+  T* const query_rows;      // [queries_wide, key_width]
   T* const queries;         // [key_width, queries_wide], scaled
   T* const scores;          // [key_block, queries_wide]
   T* const cap_slopes;      // the same: the cap's derivative at each score

@@ -16,6 +16,7 @@ struct Attention {
   View bias;           // already broadcast to [batch, head, query, key], or absent
   View window_starts;  // i32 [batch, query], from find_window_starts, or absent
   View sink;           // [head], or absent
+  View angles;         // [position, dims], a rotary table that turns q and k as they are read, or absent
   bool causal;
   double scale;
   double cap;  // 0 for none

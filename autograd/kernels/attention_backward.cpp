@@ -27,7 +27,6 @@ class Backward {
         d_values_(arena.take(block_.padded_keys * block_.value_width)),
         d_scores_(arena.take(key_block * wide)),
         d_queries_(arena.take(block_.key_width * wide)),
-        query_rows_(arena.take(wide * block_.key_width)),
         upstream_rows_(arena.take(wide * block_.value_width)),
         upstream_(arena.take(block_.value_width * wide)),
         largest_(arena.take(wide)),
@@ -37,8 +36,10 @@ class Backward {
   void run(Index batch, Index kv_head, Index next_piece) {
     const Attention& problem = block_.problem;
     block_.load_keys_and_values(batch, kv_head);
-    block_.look_ahead_to(next_piece, {&problem.k, &problem.v, &problem.q, &problem.out, &gradients_.out,
-                                      &gradients_.q, &gradients_.k, &gradients_.v});
+    block_.look_ahead_to(next_piece,
+                         {&problem.k, &problem.v, &problem.q, &problem.out, &gradients_.out, &gradients_.q,
+                          &gradients_.k, &gradients_.v},
+                         4);
     std::fill_n(d_keys_, block_.padded_keys * block_.key_width, T{0});
     std::fill_n(d_values_, block_.padded_keys * block_.value_width, T{0});
     T* const d_sinks = gradients_.sink.as<T>();
@@ -53,6 +54,8 @@ class Backward {
       if (d_sinks != nullptr) d_sinks[batch * problem.q.shape[2] + head] = static_cast<T>(d_sink);
     }
     write_keys(d_keys_, block_.key_width, static_cast<T>(problem.scale), gradients_.k, batch, kv_head);
+    block_.turn(head_row<T>(gradients_.k, batch, 0, kv_head), gradients_.k.strides[1], 0, block_.key_count,
+                -1);
     write_keys(d_values_, block_.value_width, 1, gradients_.v, batch, kv_head);
   }
 
@@ -62,10 +65,8 @@ class Backward {
     const Index width = block_.value_width;
     const Index d_value = block_.d_value;
     const Index count = block_.real_queries;
-    copy_padded(block_.rows_of(problem.q), problem.q.strides[1], count, block_.d_head, query_rows_,
-                block_.key_width, block_.key_width);
     copy_padded(block_.rows_of(gradients_.out), gradients_.out.strides[1], count, d_value, upstream_rows_,
-                width, width);
+                width);
     std::copy_n(block_.statistics(0), count, largest_);
     std::fill(largest_ + count, largest_ + wide, infinity<T>);
     std::fill(expected_ + count, expected_ + wide, T{0});
@@ -96,33 +97,31 @@ class Backward {
       if (block_.problem.cap > 0) differentiate_cap(count);
       add_to_keys(block_.scores, upstream_rows_, block_.value_width, count,
                   d_values_ + key * block_.value_width);
-      add_to_keys(d_scores_, query_rows_, block_.key_width, count, d_keys_ + key * block_.key_width);
+      add_to_keys(d_scores_, block_.query_rows, block_.key_width, count, d_keys_ + key * block_.key_width);
       block_.add_weighted_rows(block_.keys, block_.key_width, block_.d_head, key, count, d_scores_,
                                d_queries_);
     }
     const auto scale = splat(static_cast<T>(block_.problem.scale));
     block_.write_rows(d_queries_, scale, scale, gradients_.q);
+    block_.turn(block_.rows_of(gradients_.q), gradients_.q.strides[1], block_.first_query,
+                block_.real_queries, -1);
   }
 
   // Turns the scores into P, and fills d_scores_.
   template <bool Biased>
   HWY_NOINLINE void differentiate_scores(Index first_key, Index count) {
-    const Index width = block_.value_width;
-    const T* const values = block_.values + first_key * width;
-    const T* const largest = largest_;
-    const T* const expected = expected_;
-    for (Index first = 0; first < count; first += tile_height) {
-      T* const scores = block_.scores + first * wide;
-      T* const d_scores = d_scores_ + first * wide;
-      const bool high_only = first >= low_keys_;
-      QueryTile<T> tile;
-      block_.multiply_rows(tile, values + first * width, width, upstream_, block_.d_value, high_only);
-      tile.each([&](Index row, Index column, Vector<T>& d_pattern) HEADLIGHT_INLINE_LAMBDA {
-        if (column == 0 && high_only) return;
-        const auto weight = weight_of<Biased>(load(scores + row * wide + column) - load(largest + column));
-        store(weight, scores + row * wide + column);
-        store(weight * (d_pattern - load(expected + column)), d_scores + row * wide + column);
-      });
+    block_.multiply_rows(block_.values, block_.value_width, block_.d_value, first_key, count, upstream_,
+                         d_scores_);
+    for (const Index column : {Index{0}, lanes<T>}) {
+      const auto largest = load(largest_ + column);
+      const auto expected = load(expected_ + column);
+      T* const scores = block_.scores + column;
+      T* const d_scores = d_scores_ + column;
+      for (Index at = 0, end = (column == 0 ? low_keys_ : count) * wide; at < end; at += wide) {
+        const auto weight = weight_of<Biased>(load(scores + at) - largest);
+        store(weight, scores + at);
+        store(weight * (load(d_scores + at) - expected), d_scores + at);
+      }
     }
   }
 
@@ -152,27 +151,27 @@ class Backward {
 
   template <int Vectors>
   HWY_NOINLINE void add_features(const T* weights, const T* rows, Index width, Index count, T* total) {
-    for (Index first = 0; first < count; first += tile_height) {
-      block_.lookahead.step();
-      Tile<T, tile_height, Vectors> tile;
-      tile.load_from(total + first * width, width);
-      const Index query = first < low_keys_ ? 0 : lanes<T>;
-      tile.add_product(weights + first * wide + query, wide, 1, rows + query * width, width,
-                       block_.real_queries - query);
-      tile.store_to(total + first * width, width);
-    }
+    const auto add_keys = [&](Index begin, Index end, Index query) HEADLIGHT_INLINE_LAMBDA {
+      const Index depth = block_.real_queries - query;
+      for (Index first = begin; first < end; first += tile_height) {
+        block_.lookahead.step();
+        Tile<T, tile_height, Vectors> tile;
+        tile.load_from(total + first * width, width);
+        tile.add_product(weights + first * wide + query, wide, 1, rows + query * width, width, depth);
+        tile.store_to(total + first * width, width);
+      }
+    };
+    add_keys(0, low_keys_, 0);
+    add_keys(low_keys_, count, lanes<T>);
   }
 
   HWY_NOINLINE void write_keys(const T* from, Index width, T factor, const View& view, Index batch,
                                Index kv_head) const {
-    T* to = head_row<T>(view, batch, 0, kv_head);
-    const Index stride = view.strides[1];
-    const Index features = view.shape[3];
-    for (Index left = block_.key_count; left > 0; --left, from += width, to += stride) {
-      each_part<T>(features, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
-        part.store(part.load(from) * splat(factor), to);
-      });
-    }
+    T* const to = head_row<T>(view, batch, 0, kv_head);
+    each_part_of_rows<T>(block_.key_count, view.shape[3],
+                         [=, stride = view.strides[1]](Index row, auto part) HEADLIGHT_INLINE_LAMBDA {
+                           part.store(part.load(from + row * width) * splat(factor), to + row * stride);
+                         });
   }
 
   HeadBlock<T> block_;
@@ -181,7 +180,6 @@ class Backward {
   T* d_values_;         // [padded_keys, value_width]
   T* d_scores_;         // [key_block, wide]
   T* d_queries_;        // [key_width, wide]
-  T* query_rows_;       // [wide, key_width]
   T* upstream_rows_;    // [wide, value_width]
   T* upstream_;         // [value_width, wide]
   T* largest_;          // [wide]

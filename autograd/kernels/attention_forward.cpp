@@ -97,7 +97,8 @@ void run_piece(const Attention& problem, Index spans, Index piece, Scratch& scra
   const Index kv_head = sequence_head % problem.k.shape[2];
   if (scratch.holds != sequence_head) pass.block.load_keys_and_values(batch, kv_head);
   scratch.holds = sequence_head;
-  if (spans == 1) pass.block.look_ahead_to(scratch.next, {&problem.k, &problem.v, &problem.q, &problem.out});
+  if (spans == 1)
+    pass.block.look_ahead_to(scratch.next, {&problem.k, &problem.v, &problem.q, &problem.out}, 1);
 
   const Index begin = piece % spans * queries_per_piece;
   const Index end = std::min(problem.q.shape[1], begin + queries_per_piece);

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "headlight/autograd/kernels/rotary.cpp"
 #include <hwy/foreach_target.h>
 
-#include <headlight/autograd/kernels/lanes-inl.h>
+#include <headlight/autograd/kernels/rotary-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace headlight::kernels::HWY_NAMESPACE {
@@ -40,10 +40,7 @@ void rotate_rows(const View& x, const View& table, T direction, const View& out,
       for (Index left = heads; left > 0; --left, in += from_step, turned += to_step) {
         __builtin_prefetch(in + from_ahead + part.first);
         __builtin_prefetch(turned + to_ahead + part.first);
-        const auto first = part.load(in);
-        const auto second = part.load(in + half);
-        part.store(hn::NegMulAdd(second, sine, first * cosine), turned);
-        part.store(hn::MulAdd(first, sine, second * cosine), turned + half);
+        turn_pairs(part, cosine, sine, in, half, turned);
       }
     });
     for (Index head = 0; unturned > 0 && head < heads; ++head) {
@@ -60,9 +57,8 @@ void rotate_rows(const View& x, const View& table, T direction, const View& out,
 
 void rotate(const View& x, const View& table, bool reverse, const View& out) {
   with_float(x.dtype, [&]<class T>(T) {
-    // Half of a small head fills only a narrow vector.
     const Index half = table.shape[-1] / 2;
-    const auto body = half < lanes<T> ? rotate_rows<hn::CappedTag<T, 8>, T> : rotate_rows<Tag<T>, T>;
+    const auto body = half < lanes<T> ? rotate_rows<NarrowTag<T>, T> : rotate_rows<Tag<T>, T>;
     parallel_ranges(x.shape[0] * x.shape[1], x.shape[2] * x.shape[3],
                     [&](Index begin, Index end) { body(x, table, reverse ? -1 : 1, out, begin, end); });
   });

@@ -106,16 +106,27 @@ struct Tile {
   Vector<T> sums[Rows][Vectors];
 };
 
-// Copies [rows, columns], and zeroes the rest of each row up to padded_columns, a multiple of the lanes.
-template <class T>
-HWY_INLINE void copy_padded(const T* from, Index from_stride, Index rows, Index columns, T* to,
-                            Index to_stride, Index padded_columns) {
-  for (Index row = 0; row < rows; ++row, from += from_stride, to += to_stride) {
-    each_part<T>(columns,
-                 [&](auto part) HEADLIGHT_INLINE_LAMBDA { store(part.load(from), to + part.first); });
-    for (Index column = round_up(columns, lanes<T>); column < padded_columns; column += lanes<T>)
-      store(splat<T>(0), to + column);
+// Calls body(row, part) for each Part of each row. A few rows take each Part together, since a head's rows
+// are too short to repay a loop each.
+template <class T, class F>
+HWY_INLINE void each_part_of_rows(Index rows, Index columns, const F& body) {
+  constexpr Index together = 8;
+  for (Index first = 0; first < rows; first += together) {
+    const Index end = std::min(rows, first + together);
+    each_part<T>(columns, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
+      for (Index row = first; row < end; ++row) body(row, part);
+    });
   }
+}
+
+// Copies [rows, columns] into rows of a whole number of vectors, and zeroes the rest of each.
+template <class T>
+HWY_NOINLINE void copy_padded(const T* from, Index from_stride, Index rows, Index columns, T* to,
+                              Index width) {
+  if (round_up(columns, lanes<T>) < width) std::fill_n(to, rows * width, T{0});
+  each_part_of_rows<T>(rows, columns, [=](Index row, auto part) HEADLIGHT_INLINE_LAMBDA {
+    store(part.load(from + row * from_stride), to + row * width + part.first);
+  });
 }
 
 #if HWY_TARGET != HWY_SCALAR

@@ -1,12 +1,14 @@
 #include <headlight/autograd/attention.h>
 #include <headlight/autograd/detail/checks.h>
 #include <headlight/autograd/detail/recording.h>
+#include <headlight/autograd/detail/rotary_attention.h>
 #include <headlight/autograd/kernels/attention.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/positions.h>
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 namespace headlight {
 namespace {
@@ -80,16 +82,21 @@ bool needs_gradient(const Tensor& x) {
   return detail::current_tape() != nullptr && detail::current_tape()->tracks(x);
 }
 
-}  // namespace
+Tensor turn_and_attend(const Tensor& q, const Tensor& k, const Tensor& v,
+                       const std::optional<RotaryOptions>& turning, const AttentionOptions& options) {
+  const auto composed = [turning, options](const Tensor& queries, const Tensor& keys, const Tensor& values) {
+    const auto turned = [&](const Tensor& x) { return turning ? rotary(x, *turning) : x; };
+    return detail::composed_attention(turned(queries), turned(keys), values, options);
+  };
+  if (needs_gradient(options.bias)) return composed(q, k, v);
 
-Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const AttentionOptions& options) {
-  if (needs_gradient(options.bias)) return detail::composed_attention(q, k, v, options);
-
+  const Tensor angles = turning ? detail::rotary_angles(q, *turning) : Tensor();
   Op op("attention", {q, k, v, options.padding, options.bias, options.sink});
   check_scoring(op, q, k, options);
   op.expect(v.rank() == 4 && v.shape().without(3) == k.shape().without(3) && v.size(3) > 0 &&
                 v.dtype() == k.dtype(),
             "v [batch, key, kv_head, d_value] that matches k");
+  op.expect(!turning || k.size(1) == q.size(1), "as many keys as queries");
   const double flops = attention_flops(q, v, options);
   op.count_flops(flops, 2 * flops);
 
@@ -98,7 +105,7 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Attent
                         v = detail::with_unit_last_stride(v), options,
                         bias =
                             options.bias.defined() ? broadcast_to(options.bias, score_shape(q, k)) : Tensor(),
-                        starts = window_starts(q, k, options), out,
+                        starts = window_starts(q, k, options), angles, out,
                         statistics = empty({q.size(0), q.size(2), 2, q.size(1)}, q.dtype())] {
     return kernels::Attention{.q = q,
                               .k = k,
@@ -107,6 +114,7 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Attent
                               .bias = bias,
                               .window_starts = starts,
                               .sink = options.sink,
+                              .angles = angles,
                               .causal = options.causal,
                               .scale = score_scale(q, options),
                               .cap = options.cap,
@@ -115,9 +123,8 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Attent
   };
   kernels::attention(problem());
 
-  return op.record_differentiable(out, [problem, options](Gradients& g) {
-    if (g.recorded())
-      return g.add_through(detail::composed_attention(g.input(0), g.input(1), g.input(2), options));
+  return op.record_differentiable(out, [problem, composed](Gradients& g) {
+    if (g.recorded()) return g.add_through(composed(g.input(0), g.input(1), g.input(2)));
     const Tensor upstream = detail::with_unit_last_stride(g.output());
     const Tensor dq = detail::gradient_buffer(g, 0);
     const Tensor dk = detail::gradient_buffer(g, 1);
@@ -129,6 +136,17 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Attent
     g.add(2, dv);
     if (d_sink.defined()) g.add(5, d_sink);
   });
+}
+
+}  // namespace
+
+Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const AttentionOptions& options) {
+  return turn_and_attend(q, k, v, std::nullopt, options);
+}
+
+Tensor detail::rotary_attention(const Tensor& q, const Tensor& k, const Tensor& v,
+                                const RotaryOptions& turning, const AttentionOptions& options) {
+  return turn_and_attend(q, k, v, turning, options);
 }
 
 Tensor detail::composed_attention(const Tensor& q, const Tensor& k, const Tensor& v,

@@ -1,5 +1,6 @@
 #include <headlight/autograd/detail/checks.h>
 #include <headlight/autograd/detail/recording.h>
+#include <headlight/autograd/detail/rotary_attention.h>
 #include <headlight/autograd/kernels/rotary.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/positions.h>
@@ -59,6 +60,11 @@ Tensor turn_by_table(Op& op, const Tensor& x, const Tensor& table, bool reverse 
 }
 
 }  // namespace
+
+Tensor detail::rotary_angles(const Tensor& x, const RotaryOptions& options) {
+  check_rotary(Op("rotary", {detach(x)}), x, options);
+  return angle_table(x, options, options.first_position, x.size(1));
+}
 
 Tensor rotary(const Tensor& x, const RotaryOptions& options) {
   Op op("rotary", {x});
