@@ -31,18 +31,26 @@ detail::PoolVector<Segment> cut(std::span<const Item> items, const Size& size_of
   return segments;
 }
 
+// In several stretches side by side, which keeps as many sums and as many streams from memory going.
 template <class T>
 double square_sum(const T* x, Index count) {
+  constexpr Index streams = 4;
   constexpr Index block = 4096;  // f32 sums stay accurate over this many terms
+  const Index length = count / (streams * lanes<T>)*lanes<T>;
   double total = 0;
-  for (Index first = 0; first < count; first += block) {
-    auto sums = splat<T>(0);
-    each_part<T>(std::min(block, count - first), [&](auto part) {
-      const auto value = part.load(x + first);
-      sums += value * value;  // an addition's latency is half an FMA's
-    });
-    total += sum_lanes(sums);
+  for (Index first = 0; first < length; first += block) {
+    Vector<T> sums[streams];
+    for (auto& sum : sums) sum = splat<T>(0);
+    for (Index at = first; at < std::min(first + block, length); at += lanes<T>) {
+      HEADLIGHT_UNROLL
+      for (Index stream = 0; stream < streams; ++stream) {
+        const auto value = load(x + stream * length + at);
+        sums[stream] = hn::MulAdd(value, value, sums[stream]);
+      }
+    }
+    for (const auto& sum : sums) total += sum_lanes(sum);
   }
+  for (Index at = streams * length; at < count; ++at) total += x[at] * x[at];
   return total;
 }
 
