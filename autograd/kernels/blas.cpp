@@ -1,6 +1,6 @@
 #include <headlight/autograd/detail/openblas.h>
+#include <headlight/autograd/kernels/blas.h>
 #include <headlight/autograd/kernels/parallel.h>
-#include <headlight/autograd/kernels/products.h>
 
 #include <cblas.h>
 
@@ -58,97 +58,60 @@ void multiply_block(const Matrix& a, const Matrix& b, const Matrix& c, const T* 
   }
 }
 
-// Blocks of the output: large enough to repay OpenBLAS's packing, and enough of them to share out.
-struct Blocks {
-  Blocks(const Product& product, Index batches) : rows(product.c.rows), columns(product.c.columns) {
-    constexpr Index least_work = Index{1} << 18;
-    const auto work = [&] { return std::max<Index>(rows, 8) * columns * product.a.columns; };
-    while (work() >= 2 * least_work && std::max(rows, columns) > (batches * count < 2   ? 32
-                                                                  : batches * count < 8 ? 256
-                                                                                        : 1024)) {
-      Index& longer = rows > columns ? rows : columns;
-      longer = round_up(divide_up(longer, 2), 16);
-      across = divide_up(product.c.columns, columns);
-      count = across * divide_up(product.c.rows, rows);
-    }
-  }
-
-  void multiply(const Product& product, Index index) const {
-    const Index row = index / across * rows;
-    const Index column = index % across * columns;
-    const Index height = std::min(rows, product.c.rows - row);
-    const Index width = std::min(columns, product.c.columns - column);
-    const Index depth = product.a.columns;
-    with_float(product.dtype, [&]<class T>(T) {
-      const T* const bias = static_cast<const T*>(product.bias);
-      multiply_block<T>(block<T>(product.a, row, height, 0, depth),
-                        block<T>(product.b, 0, depth, column, width),
-                        block<T>(product.c, row, height, column, width),
-                        bias != nullptr ? bias + column : nullptr, product.accumulate);
-    });
-  }
-
-  Index rows;
-  Index columns;
-  Index across = 1;
-  Index count = 1;
-};
-
-bool has_plain_rows(Index rows, Index columns, Index row_stride, Index column_stride) {
-  return (columns <= 1 || column_stride == 1) &&
-         (rows <= 1 || (row_stride >= columns && row_stride <= std::numeric_limits<blasint>::max()));
-}
-
-// The matrix at this position among the leading axes, to which x broadcasts.
-Matrix matrix_at(const View& x, const Shape& leading, Index position) {
-  Index offset = 0;
-  for (int axis = -1; axis >= -leading.rank() && axis - 2 >= -x.shape.rank(); --axis) {
-    offset += x.shape[axis - 2] == 1 ? 0 : position % leading[axis] * x.strides[axis - 2];
-    position /= leading[axis];
-  }
-  void* const data = x.as<char>() + offset * detail::element_bytes(x.dtype);
-  const Index rows = x.shape[-2];
-  const Index columns = x.shape[-1];
-  if (has_plain_rows(rows, columns, x.strides[-2], x.strides[-1])) {
-    return {data, rows, columns, rows <= 1 ? columns : x.strides[-2], 1};
-  }
-  return {data, rows, columns, 1, x.strides[-1]};
+bool has_plain_lines(const View& x, int across, int along) {
+  return (x.shape[along] <= 1 || x.strides[along] == 1) &&
+         (x.shape[across] <= 1 ||
+          (x.strides[across] >= x.shape[along] && x.strides[across] <= std::numeric_limits<blasint>::max()));
 }
 
 }  // namespace
 
-bool fits_blas(const View& x) {
-  return has_plain_rows(x.shape[-2], x.shape[-1], x.strides[-2], x.strides[-1]) ||
-         (x.shape[-1] > 1 && has_plain_rows(x.shape[-1], x.shape[-2], x.strides[-1], x.strides[-2]) &&
-          x.strides[-1] > 0);
+bool has_plain_rows(const View& x) { return has_plain_lines(x, -2, -1); }
+bool fits_blas(const View& x) { return has_plain_rows(x) || has_plain_lines(x, -1, -2); }
+
+OutputBlocks::OutputBlocks(const Matrix& c, Index depth, Index outputs) : rows_(c.rows), columns_(c.columns) {
+  constexpr Index least_work = Index{1} << 18;
+  const auto work = [&] { return std::max<Index>(rows_, 8) * columns_ * depth; };
+  const auto longest_side = [&] { return outputs * count() < 2 ? 32 : outputs * count() < 8 ? 256 : 1024; };
+  while (work() >= 2 * least_work && std::max(rows_, columns_) > longest_side()) {
+    Index& longer = rows_ > columns_ ? rows_ : columns_;
+    longer = round_up(divide_up(longer, 2), 16);
+    across_ = divide_up(c.columns, columns_);
+    down_ = divide_up(c.rows, rows_);
+  }
+}
+
+Product OutputBlocks::part(const Product& whole, Index index) const {
+  if (count() == 1) return whole;
+  const Index row = index / across_ * rows_;
+  const Index column = index % across_ * columns_;
+  const Index height = std::min(rows_, whole.c.rows - row);
+  const Index width = std::min(columns_, whole.c.columns - column);
+  Product part = whole;
+  with_float(whole.dtype, [&]<class T>(T) {
+    part.a = block<T>(whole.a, row, height, 0, whole.a.columns);
+    part.b = block<T>(whole.b, 0, whole.b.rows, column, width);
+    part.c = block<T>(whole.c, row, height, column, width);
+    if (whole.bias != nullptr) part.bias = static_cast<const T*>(whole.bias) + column;
+  });
+  return part;
+}
+
+void multiply_block_with_blas(const Product& product) {
+  with_float(product.dtype, [&]<class T>(T) {
+    multiply_block(product.a, product.b, product.c, static_cast<const T*>(product.bias), product.accumulate);
+  });
 }
 
 void multiply_with_blas(const Product& product) {
   if (product.c.rows == 0 || product.c.columns == 0) return;
   detail::prepare_blas();
-  const Blocks blocks(product, 1);
-  parallel_for(blocks.count, [&](Index index) {
+  const OutputBlocks blocks(product.c, product.a.columns, 1);
+  parallel_for(blocks.count(), [&](Index index) {
     const detail::SerialBlas serial;
-    blocks.multiply(product, index);
+    multiply_block_with_blas(blocks.part(product, index));
   });
   apply_activation_or_slopes(product);
-}
-
-void multiply_batches(const View& a, const View& b, const View& out) {
-  if (out.count() == 0) return;
-  const Shape leading = out.shape.without(-1).without(-1);
-  const auto product_at = [&](Index batch) {
-    return Product{out.dtype, matrix_at(a, leading, batch), matrix_at(b, leading, batch),
-                   matrix_at(out, leading, batch)};
-  };
-  detail::prepare_blas();
-  const Blocks blocks(product_at(0), leading.count());
-  parallel_ranges(leading.count() * blocks.count, blocks.rows * blocks.columns * (1 + a.shape[-1] / 16),
-                  [&](Index begin, Index end) {
-                    const detail::SerialBlas serial;
-                    for (Index i = begin; i < end; ++i)
-                      blocks.multiply(product_at(i / blocks.count), i % blocks.count);
-                  });
 }
 
 }  // namespace headlight::kernels

@@ -49,10 +49,6 @@ bool tiles_are_faster(const Product& product);
 void multiply_with_blas(const Product& product);
 void multiply_with_tiles(const Product& product, bool bf16);  // f32, on a target that has a tile
 
-// [..., m, k] x [..., k, n] -> contiguous out, through OpenBLAS. The inputs must fit it.
-void multiply_batches(const View& a, const View& b, const View& out);
-bool fits_blas(const View& x);
-
 void apply_activation_or_slopes(const Product& product);  // as a pass of its own
 
 bool has_bf16_products();
