@@ -1,95 +1,199 @@
+// Comparison sorts spend most of their time on mispredicted branches. Nothing here branches on an order.
 #include <headlight/autograd/kernels/parallel.h>
 #include <headlight/autograd/kernels/sort.h>
+#include <headlight/autograd/kernels/targets.h>
 
-#include <algorithm>
+#include <array>
 #include <bit>
-#include <limits>
+#include <numeric>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-namespace headlight::kernels {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "headlight/autograd/kernels/sort.cpp"
+#include <hwy/foreach_target.h>
+
+#include <headlight/autograd/kernels/lanes-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace headlight::kernels::HWY_NAMESPACE {
 namespace {
 
-// An unsigned number that orders as the value does. The two zeros tie, and so do all NaNs.
+using Position = std::int32_t;
+
+// A key is a signed integer that orders as its value does.
+template <class Key>
+constexpr Key last_key = std::numeric_limits<Key>::max();
+
+// The two zeros tie, and so do all NaNs. The last vector is filled up with keys that sort last.
+template <class T, class Key>
+void make_keys(const T* values, Index count, bool descending, Key* keys) {
+  const auto reversal = splat<Key>(descending ? -1 : 0);
+  each_part<T>(count, [&]<bool Whole>(Part<Tag<T>, Whole> part) HEADLIGHT_INLINE_LAMBDA {
+    auto key = hn::BitCast(Tag<Key>(), part.load(values));
+    if constexpr (std::is_floating_point_v<T>) {
+      const auto magnitude = key & splat(last_key<Key>);
+      const auto sign = hn::BroadcastSignBit(key);
+      const auto is_nan = magnitude > splat(std::bit_cast<Key>(infinity<T>));
+      key = hn::IfThenElse(is_nan, splat(last_key<Key>), (magnitude ^ sign) - sign);
+    }
+    store(Part<Tag<Key>, Whole>{part.first, part.count}.padded(key ^ reversal, last_key<Key>),
+          keys + part.first);
+  });
+}
+
+// A key's rank is the number of smaller keys, plus that of earlier equal ones.
+template <class Key>
+void order_by_counting(const Key* keys, Index count, Position* order) {
+  const Tag<Key> d;
+  for (Index first = 0; first < count; first += lanes<Key>) {
+    const Index end = std::min(first + lanes<Key>, count);
+    const auto own = load(keys + first);
+    auto rank = splat(static_cast<Key>(first));  // a mask's true lanes are -1
+    for (Index i = 0; i < first; ++i) rank += hn::VecFromMask(d, own < splat(keys[i]));
+    for (Index i = first; i < end; ++i) {
+      const auto is_later = hn::Iota(d, 0) > splat(static_cast<Key>(i - first));
+      rank -= hn::VecFromMask(d, hn::Or(splat(keys[i]) < own, hn::And(splat(keys[i]) == own, is_later)));
+    }
+    for (Index i = end; i < count; ++i) rank -= hn::VecFromMask(d, splat(keys[i]) < own);
+
+    Key ranks[lanes<Key>];
+    store(rank, ranks);
+    for (Index i = first; i < end; ++i) order[ranks[i - first]] = static_cast<Position>(i);
+  }
+}
+
+// A radix sort, from the lowest byte up. The bytes are even in number, so it ends in `order`.
+template <class Key>
+void order_by_bytes(const Key* keys, Index count, Position* order, Position* spare) {
+  constexpr int bytes = sizeof(Key);
+  const auto digit = [](Key key, int byte) {
+    return static_cast<std::uint8_t>((key ^ std::numeric_limits<Key>::min()) >> 8 * byte);
+  };
+  std::array<Position, 256> places[bytes] = {};
+  for (Index i = 0; i < count; ++i) {
+    HEADLIGHT_UNROLL
+    for (int byte = 0; byte < bytes; ++byte) ++places[byte][digit(keys[i], byte)];
+  }
+  std::iota(order, order + count, 0);
+  HEADLIGHT_UNROLL
+  for (int byte = 0; byte < bytes; ++byte, std::swap(order, spare)) {
+    auto& next = places[byte];
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), 0);
+    for (Index i = 0; i < count; ++i) spare[next[digit(keys[order[i]], byte)]++] = order[i];
+  }
+}
+
+// Finds the first positions of one line after another, in the same memory.
+template <class Key>
+class LineSorter {
+ public:
+  LineSorter(Index length, Index kept)
+      : length_(length),
+        kept_(kept),
+        padded_(round_up(length, lanes<Key>)),
+        groups_(round_up(2 * kept, lanes<Key>)),
+        keys_(padded_ + groups_),
+        positions_(3 * length) {}
+
+  template <class T>
+  void sort(const T* values, bool descending, Position* out) {
+    make_keys(values, length_, descending, keys_.data());
+    if (length_ < 3 * groups_) {
+      std::copy_n(order_of(keys_.data(), length_), kept_, out);
+      return;
+    }
+    Position* const origins = positions_.data() + 2 * length_;
+    const Position* const order = order_of(keys_.data(), keep_up_to(upper_bound(), origins));
+    for (Index i = 0; i < kept_; ++i) out[i] = origins[order[i]];
+  }
+
+ private:
+  const Position* order_of(const Key* keys, Index count) {
+    constexpr Index longest_counted = 24 * lanes<Key>;  // counting takes count² / lanes steps
+    Position* const order = positions_.data();
+    count <= longest_counted ? order_by_counting(keys, count, order)
+                             : order_by_bytes(keys, count, order, order + length_);
+    return order;
+  }
+
+  // No key that is kept is above the kept-th of the groups' smallest keys, and few others are below it.
+  Key upper_bound() {
+    const Key* const keys = keys_.data();
+    Key* const smallest = keys_.data() + padded_;
+    const Index groups = groups_;
+    const Index padded = padded_;
+    for (Index group = 0; group < groups; group += lanes<Key>) {
+      auto least = load(keys + group);
+      for (Index i = group + groups; i < padded; i += groups) least = hn::Min(least, load(keys + i));
+      store(least, smallest + group);
+    }
+    return smallest[order_of(smallest, groups)[kept_ - 1]];
+  }
+
+  // Moves the keys that are not above the bound to the front, notes where they were, and counts them.
+  Index keep_up_to(Key bound, Position* origins) {
+    Key* const keys = keys_.data();
+    const Index length = length_;
+    Index count = 0;
+    for (Index first = 0; first < length; first += 64) {
+      const Index width = std::min<Index>(length - first, 64);
+      std::uint64_t above = 0;  // a bit for each key
+      for (Index i = 0; i < width; i += lanes<Key>) {
+        std::uint8_t bits[8] = {};
+        hn::StoreMaskBits(Tag<Key>(), load(keys + first + i) > splat(bound), bits);
+        above |= std::uint64_t(bits[0] | bits[1] << 8) << i;
+      }
+      for (std::uint64_t left = ~above & ~std::uint64_t{0} >> (64 - width); left != 0; left &= left - 1) {
+        const Index position = first + std::countr_zero(left);
+        origins[count] = static_cast<Position>(position);
+        keys[count++] = keys[position];
+      }
+    }
+    return count;
+  }
+
+  Index length_;
+  Index kept_;
+  Index padded_;
+  Index groups_;                     // key i is in group i % groups_
+  std::vector<Key> keys_;            // the line's, then each group's smallest
+  std::vector<Position> positions_;  // an order, the radix sort's spare one, and the origins
+};
+
 template <class T>
-auto sort_key(T value) {
-  using Key = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-  constexpr Key sign_bit = Key{1} << (8 * sizeof(T) - 1);
-  const auto bits = std::bit_cast<Key>(value);
-  if constexpr (std::is_integral_v<T>) {
-    return bits ^ sign_bit;
-  } else {
-    const Key magnitude = bits & ~sign_bit;
-    const Key key = bits >= sign_bit ? sign_bit - magnitude : sign_bit + magnitude;
-    return magnitude > std::bit_cast<Key>(std::numeric_limits<T>::infinity()) ? ~Key{0} : key;
-  }
-}
-
-// A key, then the position that breaks ties. One word holds both where it can, and compares without a branch.
-std::uint64_t sort_entry(std::uint32_t key, std::uint32_t position) {
-  return std::uint64_t{key} << 32 | position;
-}
-std::pair<std::uint64_t, std::uint32_t> sort_entry(std::uint64_t key, std::uint32_t position) {
-  return {key, position};
-}
-std::uint32_t position_in(std::uint64_t entry) { return static_cast<std::uint32_t>(entry); }
-std::uint32_t position_in(std::pair<std::uint64_t, std::uint32_t> entry) { return entry.second; }
-
-// Sorts the `kept` smallest entries to the front. When they are few, the smallest entries of 2 * kept groups
-// give a bound that rules out nearly all the others, in two passes that have no branch to mispredict.
-template <class Entry>
-void sort_smallest(std::vector<Entry>& entries, Index kept, std::vector<Entry>& group_bests) {
-  auto end = entries.end();
-  if (const Index group = std::ssize(entries) / (2 * kept); group > 1) {
-    group_bests.clear();
-    for (auto first = entries.begin(); std::ssize(group_bests) < 2 * kept; first += group) {
-      Entry best = *first;
-      for (Index i = 1; i < group; ++i) best = std::min(best, first[i]);
-      group_bests.push_back(best);
-    }
-    std::nth_element(group_bests.begin(), group_bests.begin() + (kept - 1), group_bests.end());
-    const Entry bound = group_bests[kept - 1];
-    end = entries.begin();
-    for (const Entry& entry : entries) {
-      *end = entry;  // over one that has been read, or over itself
-      end += entry <= bound ? 1 : 0;
-    }
-  }
-  if (end - entries.begin() > 2 * kept) {
-    std::nth_element(entries.begin(), entries.begin() + kept, end);
-    end = entries.begin() + kept;
-  }
-  std::sort(entries.begin(), end);
+void sort_lines(const T* values, Index lines, Index length, Index kept, bool descending, Position* out) {
+  LineSorter<hwy::MakeSigned<T>> sorter(length, kept);
+  for (Index line = 0; line < lines; ++line)
+    sorter.sort(values + line * length, descending, out + line * kept);
 }
 
 }  // namespace
 
-void sort_positions(const View& x, int axis, bool descending, const View& out) {
+void sort_positions(const View& x, bool descending, const View& out) {
   if (out.count() == 0) return;
-  const detail::AroundAxis parts = detail::around_axis(x.shape, axis);
-  const Index kept = out.shape[axis];
+  const Index length = x.shape[-1];
+  const Index kept = out.shape[-1];
   with_element(x.dtype, [&]<class T>(T) {
-    using Key = decltype(sort_key(T{}));
-    using Entry = decltype(sort_entry(Key{}, 0));
-    const Key reversal = descending ? ~Key{0} : 0;
-    parallel_ranges(parts.outer * parts.inner, parts.size, [&](Index begin, Index end) {
-      std::vector<Entry> entries(parts.size);
-      std::vector<Entry> group_bests;
-      for (Index line = begin; line < end; ++line) {
-        const Index outer = line / parts.inner;
-        const T* const values = x.as<T>() + outer * parts.size * parts.inner + line % parts.inner;
-        std::uint32_t position = 0;
-        for (Entry& entry : entries) {
-          entry = sort_entry(sort_key(values[position * parts.inner]) ^ reversal, position);
-          ++position;
-        }
-        sort_smallest(entries, kept, group_bests);
-        auto* const positions = out.as<std::uint32_t>() + outer * kept * parts.inner + line % parts.inner;
-        for (Index i = 0; i < kept; ++i) positions[i * parts.inner] = position_in(entries[i]);
-      }
+    parallel_ranges(x.rows(), length + 16 * kept, [&](Index begin, Index end) {
+      sort_lines(x.as<T>() + begin * length, end - begin, length, kept, descending,
+                 out.as<Position>() + begin * kept);
     });
   });
 }
 
+}  // namespace headlight::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace headlight::kernels {
+
+HWY_EXPORT(sort_positions);
+
+void sort_positions(const View& x, bool descending, const View& out) {
+  HEADLIGHT_DISPATCH(sort_positions)(x, descending, out);
+}
+
 }  // namespace headlight::kernels
+#endif

@@ -19,9 +19,10 @@ Tensor sorted_positions(const char* name, const Tensor& x, int axis, bool descen
   op.expect(size <= std::numeric_limits<std::int32_t>::max(), "an axis short enough for i32 indices");
   const Index kept = k.value_or(size);
   if (kept < 0 || kept > size) op.fail(fmt::format("k is {}; it must be from 0 to {}", kept, size));
-  Tensor positions = empty(x.shape().with(axis, kept), DType::i32);
-  kernels::sort_positions(contiguous(x), axis, descending, positions);
-  return positions;
+  const Tensor rows = contiguous(transpose(x, axis, -1));
+  const Tensor positions = empty(rows.shape().with(-1, kept), DType::i32);
+  kernels::sort_positions(rows, descending, positions);
+  return contiguous(transpose(positions, axis, -1));
 }
 
 }  // namespace
