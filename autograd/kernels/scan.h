@@ -11,6 +11,7 @@ struct Scan {
   double start;  // h before the first step
   int axis;
   bool reversed;
+  bool only_adds;  // every factor is 1, so that no step need wait for a product
 };
 
 void scan(const Scan& problem, const View& out);

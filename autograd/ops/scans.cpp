@@ -35,7 +35,8 @@ Tensor scan(const char* name, const Tensor& a, const Tensor& b, int axis, bool r
                  .terms = broadcast_to(terms, *shape),
                  .start = start,
                  .axis = axis,
-                 .reversed = reversed},
+                 .reversed = reversed,
+                 .only_adds = !a.defined()},
                 h);
 
   // dh[t] = a[t + 1] * dh[t + 1] + upstream[t] is a scan the other way. Nothing is divided, so zeros are
