@@ -40,12 +40,15 @@ class Mixture : public Layer {
     log_value("busiest_share", max(load, 1));
 
     const Tensor tokens = reshape(x, {-1, x.size(2)});
-    Tensor y = zeros(tokens.shape(), x.dtype());
+    std::vector<Tensor> places;
+    std::vector<Tensor> outputs;
     for (Index i = 0; i < count_; ++i) {
       const Tensor routed = select(nonzero(equal(reshape(chosen, {-1, 2}), static_cast<double>(i))), 1, 0);
       const Tensor gate = index_select(reshape(select(gates, 2, i), {-1, 1}), 0, routed);
-      y = index_add(y, 0, routed, gate * (*experts_[i])(index_select(tokens, 0, routed)));
+      places.push_back(routed);
+      outputs.push_back(gate * (*experts_[i])(index_select(tokens, 0, routed)));
     }
+    const Tensor y = index_add(zeros(tokens.shape(), x.dtype()), 0, concat(places, 0), concat(outputs, 0));
     return reshape(y, x.shape());
   }
 

@@ -1,5 +1,4 @@
 // A top-k sparse autoencoder (Gao et al. 2024) on the residual stream of the toy that train_induction saves.
-#include <headlight/autograd/indexing.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/sorting.h>
 #include <headlight/models/model_file.h>
@@ -17,20 +16,21 @@ class Autoencoder : public Layer {
   Autoencoder(Index width, Index features, Index active)
       : active_(active),
         encode_(add<Linear>("encode", width, features, LinearOptions{.bias = true})),
-        decode_(add<Linear>("decode", features, width, LinearOptions{.bias = true})) {
-    decode_.weight.assign(transpose(encode_.weight));  // which keeps features from dying early
-  }
+        // Starting as the encoder keeps features from dying early.
+        dictionary_(add_parameter("dictionary", clone(detach(encode_.weight)))),
+        center_(add_parameter("center", zeros({width}))) {}
 
   Tensor forward(const Tensor& x) override {
-    const Tensor matches = encode_(x - decode_.bias);
-    const auto [values, features] = topk(matches, active_);
-    return decode_(scatter(zeros(matches.shape(), x.dtype()), -1, features, relu(values)));
+    const auto [values, features] = topk(encode_(x - center_), active_);
+    const Tensor directions = embedding(dictionary_, features);  // [batch, position, active, width]
+    return reshape(matmul(unsqueeze(relu(values), -2), directions), x.shape()) + center_;
   }
 
  private:
   Index active_;
   Linear& encode_;
-  Linear& decode_;
+  Tensor dictionary_;  // [feature, width]
+  Tensor center_;
 };
 
 // The toy, reading the autoencoder's reconstruction in place of its own stream.
