@@ -10,6 +10,7 @@ Exit status is 1 when they do not, when a ratio is below its target, or when pea
 import argparse
 import json
 import os
+import re
 import signal
 import statistics
 import subprocess
@@ -69,12 +70,14 @@ def torch_worker(python: str) -> Iterator[Worker]:
 def build_against(build: Path, program: Path) -> None:
     """Compiles the plain layers against the libraries in another version's build folder."""
     folders = ("nn", "optim", "autograd")
-    packages = subprocess.check_output(["pkg-config", "--libs", "openblas", "libhwy", "fmt"], text=True).split()
+    # The OpenBLAS that it was configured with, since the system's default may be another build.
+    (blas,) = re.findall(r"openblas_openblas:FILEPATH=(.*)", (build / "CMakeCache.txt").read_text())
+    packages = subprocess.check_output(["pkg-config", "--libs", "libhwy", "fmt"], text=True).split()
     command = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2", "-fopenmp", "-o", str(program)]
     command += [f"-I{build}/include/{folder}" for folder in folders]
     command += [str(SOURCES / "main.cpp"), str(SOURCES / "plain_layers.cpp")]
     command += [f"{build}/{folder}/libheadlight_{folder}.a" for folder in folders]
-    subprocess.run(command + packages, check=True)
+    subprocess.run([*command, blas, f"-Wl,-rpath,{Path(blas).parent}", *packages], check=True)
 
 
 @dataclass
