@@ -1,5 +1,5 @@
 #include <headlight/autograd/detail/checks.h>
-#include <headlight/autograd/kernels/copy.h>
+#include <headlight/autograd/kernels/gather.h>
 #include <headlight/autograd/ops.h>
 
 #include <fmt/format.h>

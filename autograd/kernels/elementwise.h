@@ -1,4 +1,4 @@
-// Inputs broadcast to the output, which is contiguous and may be one of them.
+// Arithmetic on each element. Inputs broadcast to the output, which may be one of them.
 #pragma once
 
 #include <headlight/autograd/kernels/view.h>
@@ -26,7 +26,6 @@ enum class Unary {
   elu
 };
 enum class Binary { add, subtract, multiply, divide };
-enum class Comparison { less, less_or_equal, equal, not_equal };
 
 // The parameter is pow's exponent, softplus's threshold or elu's alpha.
 void unary(Unary function, double parameter, const View& x, const View& out);
@@ -37,7 +36,9 @@ using ActivateRun = void (*)(void* values, void* slopes, Index count);
 ActivateRun activation_kernel(Unary function, DType dtype);  // from relu to silu
 
 void binary(Binary operation, const View& a, const View& b, const View& out);
-void compare(Comparison comparison, const View& a, const View& b, const View& out);
+
+// out = a * b, or its negative. If it accumulates, it adds that to `out`, with the bits of a separate addition.
+void add_product(const View& a, const View& b, bool negated, bool accumulate, const View& out);
 
 // Turns an enumerator from First to Last into a compile-time constant for a generic function.
 template <auto First, auto Last, class F>

@@ -51,6 +51,20 @@ HWY_INLINE auto max_lanes(V value) {
   return hn::GetLane(hn::MaxOfLanes(hn::DFromV<V>(), value));
 }
 
+// Highway has neither of these for integers.
+template <class V>
+HWY_INLINE auto at_most(V a, V b) {
+  if constexpr (std::is_integral_v<hn::TFromV<V>>) {
+    return hn::Not(a > b);
+  } else {
+    return a <= b;
+  }
+}
+template <class V>
+HWY_INLINE auto is_nan(V value) {
+  return hn::Not(value == value);  // NOLINT(misc-redundant-expression)
+}
+
 // One vector's worth of an array, starting at `first`. At the array's end only `count` lanes are real.
 template <class D, bool Whole>
 struct Part {
@@ -72,15 +86,21 @@ struct Part {
     return stride == 0 ? hn::Set(D(), *array) : load_spaced(array, stride);
   }
 
+  HWY_INLINE V load_or_repeat(const T* array, bool repeats) const {
+    return repeats ? hn::Set(D(), *array) : load(array);
+  }
+
   HWY_INLINE void store(V value, T* array) const {
     if constexpr (Whole) return hn::StoreU(value, D(), array + first);
 #if HWY_MEM_OPS_MIGHT_FAULT
-    T staged[width];
-    hn::StoreU(value, D(), staged);
-    for (Index i = 0; i < count; ++i) array[first + i] = staged[i];
+    store_spaced(value, array, 1);
 #else
     hn::BlendedStore(value, hn::FirstN(D(), count), D(), array + first);
 #endif
+  }
+
+  HWY_INLINE void store(V value, T* array, Index stride) const {
+    stride == 1 ? store(value, array) : store_spaced(value, array, stride);
   }
 
   HWY_INLINE V padded(V value, T padding) const {
@@ -94,19 +114,35 @@ struct Part {
     return hn::LoadU(D(), staged);
   }
 
+  HWY_INLINE void store_spaced(V value, T* array, Index stride) const {
+    T staged[width];
+    hn::StoreU(value, D(), staged);
+    for (Index i = 0; i < std::min(count, Index{width}); ++i) array[(first + i) * stride] = staged[i];
+  }
+
   Index first;
   Index count;
 };
 
-// Calls body(part) for each Part of an array of this length.
+// The same elements of an array of another type.
+template <class T, class D, bool Whole>
+HWY_INLINE Part<hn::Rebind<T, D>, Whole> part_of(Part<D, Whole> part) {
+  return {part.first, part.count};
+}
+
+// Calls body(part) for each Part of an array of this length, from the element `first` on.
 template <class T, class D = Tag<T>, class F>
-HWY_INLINE void each_part(Index length, const F& body) {
+HWY_INLINE void each_part_from(Index first, Index length, const F& body) {
   constexpr Index width = hn::MaxLanes(D());
-  Index first = 0;
   for (; first + width <= length; first += width) body(Part<D, true>{first, width});
   if constexpr (width > 1) {
     if (first < length) body(Part<D, false>{first, length - first});
   }
+}
+
+template <class T, class D = Tag<T>, class F>
+HWY_INLINE void each_part(Index length, const F& body) {
+  each_part_from<T, D>(0, length, body);
 }
 
 }  // namespace headlight::kernels::HWY_NAMESPACE

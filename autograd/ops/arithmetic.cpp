@@ -1,7 +1,8 @@
 #include <headlight/autograd/detail/checks.h>
 #include <headlight/autograd/detail/recording.h>
-#include <headlight/autograd/kernels/copy.h>
 #include <headlight/autograd/kernels/elementwise.h>
+#include <headlight/autograd/kernels/reduce.h>
+#include <headlight/autograd/kernels/selection.h>
 #include <headlight/autograd/ops.h>
 
 namespace headlight {
@@ -32,16 +33,39 @@ Tensor compare(const char* name, Comparison comparison, const Tensor& a, const T
   return result;
 }
 
-// A NaN on either side is chosen, so that it is not hidden.
 Tensor choose(const char* name, const Tensor& a, const Tensor& b, bool larger) {
   Op op(name, {a, b});
-  common_shape(op, a, b);
-  const Tensor first = (larger ? a >= b : a <= b) + not_equal(a, a);
-  return op.record_differentiable(where(first, a, b), [first](Gradients& g) {
-    const Tensor to_first = where(first, g.output(), 0.0);
-    g.add(0, to_first);
-    if (g.wants(1)) g.add(1, g.output() - to_first);
+  const Tensor result = empty(common_shape(op, a, b), a.dtype());
+  kernels::choose(larger, a, b, result);
+  return op.record_differentiable(result, [a, b, larger](Gradients& g) {
+    if (g.recorded()) {
+      const Tensor a_won = (larger ? a >= b : a <= b) + not_equal(a, a);
+      g.add(0, where(a_won, g.output(), 0.0));
+      return g.add(1, where(a_won, 0.0, g.output()));
+    }
+    for (const int input : {0, 1}) {
+      if (!g.wants(input)) continue;
+      const Tensor share = detail::empty_like(g.output());
+      kernels::choose_backward(larger, input == 0, a, b, g.output(), share);
+      g.add(input, share);
+    }
   });
+}
+
+// Gives an input the gradient a * b, or its negative, without storing the product. `a` has the output's shape.
+void add_product(Gradients& g, int input, const Tensor& a, const Tensor& b, bool negated = false) {
+  if (!g.wants(input)) return;
+  if (g.recorded()) return g.add(input, negated ? -(a * b) : a * b);
+  if (g.input(input).count() == a.count()) {
+    const auto [target, accumulate] = detail::gradient_target(g, input);
+    const kernels::View same_elements(target.data, target.dtype, a.shape(), detail::contiguous_strides(a.shape()));
+    return kernels::add_product(a, b, negated, accumulate, same_elements);
+  }
+  // The sum reads both in one order, so a transposed one is better copied first.
+  const auto in_rows = [](const Tensor& x) { return x.rank() > 0 && x.strides()[-1] > 1 ? contiguous(x) : x; };
+  const Tensor total = detail::empty_like(g.input(input));
+  kernels::sum_products(in_rows(a), in_rows(b), total);
+  g.add(input, negated ? -total : total);
 }
 
 }  // namespace
@@ -58,15 +82,15 @@ Tensor operator-(const Tensor& a, const Tensor& b) {
   Op op("subtract", {a, b});
   return op.record_differentiable(compute(op, Binary::subtract, a, b), [](Gradients& g) {
     g.add(0, g.output());
-    if (g.wants(1)) g.add(1, -g.output());
+    if (g.wants(1)) add_product(g, 1, g.output(), like(g.output(), -1));
   });
 }
 
 Tensor operator*(const Tensor& a, const Tensor& b) {
   Op op("multiply", {a, b});
   return op.record_differentiable(compute(op, Binary::multiply, a, b), [a, b](Gradients& g) {
-    if (g.wants(0)) g.add(0, g.output() * b);
-    if (g.wants(1)) g.add(1, g.output() * a);
+    add_product(g, 0, g.output(), b);
+    add_product(g, 1, g.output(), a);
   });
 }
 
@@ -76,7 +100,7 @@ Tensor operator/(const Tensor& a, const Tensor& b) {
   return op.record_differentiable(compute(op, Binary::divide, a, b), [b](Gradients& g) {
     const Tensor scaled = g.output() / b;
     g.add(0, scaled);
-    if (g.wants(1)) g.add(1, -(scaled * g.result()));
+    add_product(g, 1, scaled, g.result(), true);
   });
 }
 

@@ -1,9 +1,10 @@
 #include <headlight/autograd/detail/checks.h>
 #include <headlight/autograd/detail/recording.h>
+#include <headlight/autograd/detail/scatter_gradient.h>
 #include <headlight/autograd/detail/validate.h>
 #include <headlight/autograd/indexing.h>
 #include <headlight/autograd/kernels/copy.h>
-#include <headlight/autograd/kernels/reduce.h>
+#include <headlight/autograd/kernels/gather.h>
 #include <headlight/autograd/ops.h>
 
 #include <algorithm>
@@ -99,6 +100,16 @@ Tensor keep_triangle(const char* name, const Tensor& x, Index diagonal, bool low
 
 }  // namespace
 
+void detail::scatter_gradient(Gradients& g, int axis, const Tensor& picks) {
+  const Shape whole = picks.shape().with(axis, g.input(0).size(axis));
+  if (g.recorded() || whole != g.input(0).shape()) {
+    return g.add(0, scatter_add(zeros_without_memory(whole, g.output().dtype()), axis, picks, g.output()));
+  }
+  const auto [dx, accumulate] = gradient_target(g, 0);
+  if (!accumulate) kernels::fill(dx, 0);
+  kernels::scatter(g.output(), axis, picks, true, dx);
+}
+
 Tensor gather(const Tensor& x, int axis, const Tensor& indices) {
   Op op("gather", {x, indices});
   axis = detail::checked_axis(op, axis, x.rank());
@@ -108,16 +119,7 @@ Tensor gather(const Tensor& x, int axis, const Tensor& indices) {
   const Tensor picks = broadcast_to(checked_indices(op, indices, x.size(axis)), *shape);
   const Tensor result = empty(*shape, x.dtype());
   kernels::gather(x, axis, picks, result);
-
-  return op.record_differentiable(result, [axis, picks](Gradients& g) {
-    const Shape whole = picks.shape().with(axis, g.input(0).size(axis));
-    if (g.recorded() || whole != g.input(0).shape()) {
-      return g.add(0, scatter_add(zeros_without_memory(whole, g.output().dtype()), axis, picks, g.output()));
-    }
-    const auto [dx, accumulate] = detail::gradient_target(g, 0);
-    if (!accumulate) kernels::fill(dx, 0);
-    kernels::scatter(g.output(), axis, picks, true, dx);
-  });
+  return op.record_differentiable(result, [axis, picks](Gradients& g) { detail::scatter_gradient(g, axis, picks); });
 }
 
 Tensor scatter(const Tensor& x, int axis, const Tensor& indices, const Tensor& source) {

@@ -1,6 +1,6 @@
 #include <headlight/autograd/detail/checks.h>
 #include <headlight/autograd/detail/recording.h>
-#include <headlight/autograd/kernels/copy.h>
+#include <headlight/autograd/kernels/gather.h>
 #include <headlight/autograd/kernels/softmax.h>
 #include <headlight/autograd/losses.h>
 #include <headlight/autograd/ops.h>

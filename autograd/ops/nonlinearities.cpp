@@ -1,8 +1,8 @@
 #include <headlight/autograd/detail/checks.h>
 #include <headlight/autograd/detail/recording.h>
 #include <headlight/autograd/detail/validate.h>
-#include <headlight/autograd/kernels/copy.h>
 #include <headlight/autograd/kernels/elementwise.h>
+#include <headlight/autograd/kernels/selection.h>
 #include <headlight/autograd/kernels/softmax.h>
 #include <headlight/autograd/nonlinearities.h>
 #include <headlight/autograd/ops.h>
@@ -31,9 +31,9 @@ Tensor run_with_slope(const char* name, kernels::Unary function, double paramete
 
 Tensor sign(const Tensor& x) {
   Op op("sign", {x});
-  return op.record_differentiable(cast((x > 0) - (x < 0), x.dtype()), [](Gradients& g) {
-    g.add(0, zeros(g.output().shape(), g.output().dtype()));
-  });
+  const Tensor y = detail::empty_like(x);
+  kernels::sign(x, y);
+  return op.record_differentiable(y, [](Gradients& g) { g.add(0, zeros(g.output().shape(), g.output().dtype())); });
 }
 
 Tensor clamp(const Tensor& x, double lowest, double highest) {
@@ -43,8 +43,12 @@ Tensor clamp(const Tensor& x, double lowest, double highest) {
             "whole bounds for an i32 tensor: cast() it to f32");
   const Tensor y = detail::empty_like(x);
   kernels::clamp(x, lowest, highest, y);
-  return op.record_differentiable(y, [x, crossed = lowest > highest](Gradients& g) {
-    g.add(0, where(crossed ? zeros({}, DType::i32) : equal(g.result(), x), g.output(), 0.0));
+  return op.record_differentiable(y, [=](Gradients& g) {
+    if (g.recorded()) return g.add(0, where((x >= lowest) * (x <= highest), g.output(), 0.0));
+    const Tensor upstream = detail::take_output(g);
+    const Tensor dx = detail::reuse(upstream);
+    kernels::clamp_backward(x, lowest, highest, upstream, dx);
+    g.add(0, dx);
   });
 }
 

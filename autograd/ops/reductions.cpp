@@ -1,5 +1,6 @@
 #include <headlight/autograd/detail/checks.h>
 #include <headlight/autograd/detail/recording.h>
+#include <headlight/autograd/detail/scatter_gradient.h>
 #include <headlight/autograd/kernels/reduce.h>
 #include <headlight/autograd/kernels/softmax.h>
 #include <headlight/autograd/ops.h>
@@ -30,24 +31,9 @@ Reduced reduced_shapes(const Op& op, const Shape& shape, std::initializer_list<i
 
 // Sums over the axes along which `shape` is 1 or absent. The dtype is x's or a wider one.
 Tensor add_up(const Tensor& x, const Shape& shape, DType dtype) {
-  const auto is_summed = [&](int axis) {
-    return axis - x.rank() < -shape.rank() || shape[axis - x.rank()] == 1;
-  };
-  Tensor total = x;
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    if (!is_summed(axis) || x.size(axis) == 1) continue;
-    // Neighbouring axes go in one pass.
-    detail::AroundAxis parts = detail::around_axis(total.shape(), axis);
-    Shape smaller = total.shape().with(axis, 1);
-    for (; axis + 1 < x.rank() && is_summed(axis + 1); ++axis) {
-      parts.size *= std::exchange(smaller[axis + 1], 1);
-      parts.inner = detail::around_axis(smaller, axis + 1).inner;
-    }
-    const Tensor summed = empty(smaller, dtype);
-    kernels::sum(contiguous(total), parts, summed);
-    total = summed;
-  }
-  return total.is(x) ? clone(reshape(x, shape)) : reshape(total, shape);
+  Tensor total = empty(shape, dtype);
+  kernels::sum(x, total);
+  return total;
 }
 
 Tensor reduce(Op& op, const Tensor& x, const Reduced& shapes, bool keep_axes, bool average) {
@@ -63,16 +49,35 @@ Tensor reduce(Op& op, const Tensor& x, const Reduced& shapes, bool keep_axes, bo
   });
 }
 
-Tensor find_extreme(const char* name, const Tensor& x, int axis, bool largest) {
-  const Op op(name, {detach(x)});
+struct Extremes {
+  Tensor values;
+  Tensor positions;
+};
+
+Extremes find_extremes(const Op& op, const Tensor& x, int axis, bool largest) {
   axis = detail::checked_axis(op, axis, x.rank());
   op.expect(x.size(axis) > 0, "at least one element along the axis");
-  Tensor positions = empty(x.shape().with(axis, 1), DType::i32);
-  kernels::find_extreme(contiguous(x), detail::around_axis(x.shape(), axis), largest, positions);
-  return positions;
+  const Shape kept = x.shape().with(axis, 1);
+  Extremes found{empty(kept, x.dtype()), empty(kept, DType::i32)};
+  kernels::find_extremes(x, axis, largest, found.values, found.positions);
+  return found;
 }
 
-Tensor keep_or_drop(const Tensor& x, int axis, bool keep_axis) { return keep_axis ? x : select(x, axis, 0); }
+Tensor extreme_values(const char* name, const Tensor& x, int axis, bool largest) {
+  Op op(name, {x});
+  const Extremes found = find_extremes(op, x, axis, largest);
+  return op.record_differentiable(found.values, [axis, positions = found.positions](Gradients& g) {
+    detail::scatter_gradient(g, axis < 0 ? axis + positions.rank() : axis, positions);
+  });
+}
+
+// A view that can't be flattened loses its last axis first, which picks the same element without a copy.
+Tensor extreme_of_all(Tensor (*along)(const Tensor&, int, bool), const Tensor& x) {
+  const Tensor candidates = x.is_contiguous() ? x : along(x, -1, false);
+  return along(reshape(candidates, {candidates.count()}), 0, false);
+}
+
+Tensor keep_or_drop(const Tensor& x, int axis, bool keep_axis) { return keep_axis ? x : reshape(x, x.shape().without(axis)); }
 
 Tensor normalize_exponentials(const char* name, const Tensor& x, int axis, bool logarithm) {
   Op op(name, {x});
@@ -129,19 +134,20 @@ Tensor mean(const Tensor& x, int axis, bool keep_axis) {
   return mean(x, std::initializer_list<int>{axis}, keep_axis);
 }
 
-Tensor max(const Tensor& x) { return max(reshape(x, {x.count()}), 0); }
-Tensor min(const Tensor& x) { return min(reshape(x, {x.count()}), 0); }
+Tensor max(const Tensor& x) { return extreme_of_all(max, x); }
+Tensor min(const Tensor& x) { return extreme_of_all(min, x); }
 
 Tensor max(const Tensor& x, int axis, bool keep_axis) {
-  return keep_or_drop(gather(x, axis, find_extreme("max", x, axis, true)), axis, keep_axis);
+  return keep_or_drop(extreme_values("max", x, axis, true), axis, keep_axis);
 }
 
 Tensor min(const Tensor& x, int axis, bool keep_axis) {
-  return keep_or_drop(gather(x, axis, find_extreme("min", x, axis, false)), axis, keep_axis);
+  return keep_or_drop(extreme_values("min", x, axis, false), axis, keep_axis);
 }
 
 Tensor argmax(const Tensor& x, int axis, bool keep_axis) {
-  return keep_or_drop(find_extreme("argmax", x, axis, true), axis, keep_axis);
+  const Op op("argmax", {detach(x)});
+  return keep_or_drop(find_extremes(op, x, axis, true).positions, axis, keep_axis);
 }
 
 Tensor softmax(const Tensor& x, int axis) { return normalize_exponentials("softmax", x, axis, false); }
