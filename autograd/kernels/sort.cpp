@@ -30,16 +30,15 @@ constexpr Key last_key = std::numeric_limits<Key>::max();
 template <class T, class Key>
 void make_keys(const T* values, Index count, bool descending, Key* keys) {
   const auto reversal = splat<Key>(descending ? -1 : 0);
-  each_part<T>(count, [&]<bool Whole>(Part<Tag<T>, Whole> part) HEADLIGHT_INLINE_LAMBDA {
+  each_part<T>(count, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
     auto key = hn::BitCast(Tag<Key>(), part.load(values));
     if constexpr (std::is_floating_point_v<T>) {
       const auto magnitude = key & splat(last_key<Key>);
       const auto sign = hn::BroadcastSignBit(key);
-      const auto is_nan = magnitude > splat(std::bit_cast<Key>(infinity<T>));
-      key = hn::IfThenElse(is_nan, splat(last_key<Key>), (magnitude ^ sign) - sign);
+      const auto is_past_infinity = magnitude > splat(std::bit_cast<Key>(infinity<T>));
+      key = hn::IfThenElse(is_past_infinity, splat(last_key<Key>), (magnitude ^ sign) - sign);
     }
-    store(Part<Tag<Key>, Whole>{part.first, part.count}.padded(key ^ reversal, last_key<Key>),
-          keys + part.first);
+    store(part_of<Key>(part).padded(key ^ reversal, last_key<Key>), keys + part.first);
   });
 }
 

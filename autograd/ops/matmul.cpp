@@ -34,7 +34,7 @@ Tensor empty_in_order_of(const Tensor& x) {
 
 // Adds a b to an input's gradient. That of a view, such as a head's keys, is laid out as the view is, so that
 // it passes back through the transposes and reshapes without a copy.
-void add_product(Gradients& g, int input, const Tensor& a, const Tensor& b) {
+void add_matmul(Gradients& g, int input, const Tensor& a, const Tensor& b) {
   if (g.input(input).is_contiguous()) {
     const auto [gradient, accumulate] = detail::gradient_target(g, input);
     return kernels::multiply_batches(for_blas(a), for_blas(b), gradient, accumulate);
@@ -72,8 +72,8 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   return op.record_differentiable(product, [](Gradients& g) {
     if (g.recorded()) return record_matmul_gradient(g);
     const Tensor upstream = for_blas(g.output());
-    if (g.wants(1)) add_product(g, 1, transpose(g.input(0)), upstream);
-    if (g.wants(0)) add_product(g, 0, upstream, transpose(g.input(1)));
+    if (g.wants(1)) add_matmul(g, 1, transpose(g.input(0)), upstream);
+    if (g.wants(0)) add_matmul(g, 0, upstream, transpose(g.input(1)));
   });
 }
 
