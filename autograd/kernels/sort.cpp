@@ -92,23 +92,29 @@ class LineSorter {
       : length_(length),
         kept_(kept),
         padded_(round_up(length, lanes<Key>)),
-        groups_(round_up(2 * kept, lanes<Key>)),
+        groups_(groups_for(length, kept)),
         keys_(padded_ + groups_),
-        positions_(3 * length) {}
+        positions_(2 * length),
+        origins_(groups_ > 0 ? length : 0) {}
 
   template <class T>
   void sort(const T* values, bool descending, Position* out) {
     make_keys(values, length_, descending, keys_.data());
-    if (length_ < 3 * groups_) {
+    if (groups_ == 0) {
       std::copy_n(order_of(keys_.data(), length_), kept_, out);
       return;
     }
-    Position* const origins = positions_.data() + 2 * length_;
-    const Position* const order = order_of(keys_.data(), keep_up_to(upper_bound(), origins));
-    for (Index i = 0; i < kept_; ++i) out[i] = origins[order[i]];
+    const Position* const order = order_of(keys_.data(), keep_up_to(upper_bound()));
+    for (Index i = 0; i < kept_; ++i) out[i] = origins_[order[i]];
   }
 
  private:
+  // None, if too many are kept for a bound to rule much out.
+  static Index groups_for(Index length, Index kept) {
+    const Index groups = round_up(2 * kept, lanes<Key>);
+    return length >= 3 * groups ? groups : 0;
+  }
+
   const Position* order_of(const Key* keys, Index count) {
     constexpr Index longest_counted = 24 * lanes<Key>;  // counting takes count² / lanes steps
     Position* const order = positions_.data();
@@ -132,7 +138,8 @@ class LineSorter {
   }
 
   // Moves the keys that are not above the bound to the front, notes where they were, and counts them.
-  Index keep_up_to(Key bound, Position* origins) {
+  Index keep_up_to(Key bound) {
+    Position* const origins = origins_.data();
     Key* const keys = keys_.data();
     const Index length = length_;
     Index count = 0;
@@ -158,7 +165,8 @@ class LineSorter {
   Index padded_;
   Index groups_;                     // key i is in group i % groups_
   std::vector<Key> keys_;            // the line's, then each group's smallest
-  std::vector<Position> positions_;  // an order, the radix sort's spare one, and the origins
+  std::vector<Position> positions_;  // an order, and the radix sort's spare one
+  std::vector<Position> origins_;    // of the keys within the bound
 };
 
 template <class T>
