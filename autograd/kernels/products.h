@@ -52,10 +52,6 @@ void multiply_with_blas(const Product& product);
 void multiply_with_tiles(const Product& product, bool bf16);  // f32, on a target that has a tile
 void multiply_few_rows(const Product& product);  // f32, where a's rows and b's columns are contiguous
 
-// [..., m, k] x [..., k, n] -> contiguous out, through OpenBLAS. The inputs must fit it.
-void multiply_batches(const View& a, const View& b, const View& out);
-bool fits_blas(const View& x);
-
 void apply_activation_or_slopes(const Product& product);  // as a pass of its own
 
 bool has_bf16_products();
