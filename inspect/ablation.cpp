@@ -3,6 +3,7 @@
 #include <headlight/autograd/ops.h>
 #include <headlight/inspect/ablation.h>
 #include <headlight/inspect/detail/inspecting.h>
+#include <headlight/inspect/detail/later_blocks.h>
 #include <headlight/inspect/detail/passes.h>
 #include <headlight/inspect/detail/shares.h>
 #include <headlight/inspect/detail/sites.h>
@@ -123,12 +124,17 @@ std::vector<HeadEffect> ablate_each_head(const ModelView& model, const std::vect
   const detail::Inspecting inspecting(model);
   std::vector<HeadEffect> effects;
   const std::vector<Head> heads = detail::heads_with(model, head_outputs);
-  Work work("ablating each head", std::ssize(heads));
+  detail::LaterBlocks later(model);
+  Work work("ablating each head", std::ssize(heads) * std::ssize(batches));
   for (const Head head : heads) {
     const Ablation without(model, {head}, means);
-    const Evaluation result = evaluate(model, batches);
+    Evaluator evaluator(model);
+    for (const Batch& batch : batches) {
+      later.add(evaluator, batch, head.layer);
+      work.advance();
+    }
+    const Evaluation result = evaluator.result();
     effects.push_back({head, result.loss, result.accuracy});
-    work.advance();
   }
   return effects;
 }

@@ -10,6 +10,26 @@ namespace {
 
 RunConfig induction() { return {}; }
 
+// The same circuit in the least time. With a shorter context or fewer tokens, some seeds settle on guessing.
+RunConfig tiny_induction() {
+  return {.model = {.vocab = 32,
+                    .context = 32,
+                    .d_model = 32,
+                    .heads = 2,
+                    .d_ff = 0,
+                    .rotary_base = 1000,
+                    .init_std = 0.1,
+                    .attention_output_init = 0.3},
+          .steps = 240,
+          .batch = 16,
+          .lr = 8e-3,
+          .beta1 = 0.7,
+          .beta2 = 0.95,
+          .warmup = 30,
+          .probe_every = 40,
+          .checkpoint_every = 0};
+}
+
 // nanoGPT's recipe for a CPU.
 RunConfig characters() {
   const double residual_init = 1 / std::sqrt(2.0 * 4);
@@ -133,7 +153,8 @@ struct Preset {
   RunConfig (*make)();
 };
 
-constexpr std::array<Preset, 11> presets = {{{"induction", induction},
+constexpr std::array<Preset, 12> presets = {{{"induction", induction},
+                                             {"tiny", tiny_induction},
                                              {"char", characters},
                                              {"char-fast", fast_characters},
                                              {"grammar", grammar},

@@ -33,20 +33,56 @@ Tensor product(const Matrix& a, const Matrix& b, DType dtype) {
   return c;
 }
 
-// Newton-Schulz with Jordan's quintic, which drives every singular value to about 1. It works on the smaller
-// of the two Gram matrices.
-Tensor orthogonalize(const Tensor& direction, int iterations) {
+Tensor product(const Tensor& a, const Tensor& b) { return product(Matrix::of(a), Matrix::of(b), a.dtype()); }
+
+// One iteration of Newton-Schulz multiplies x by a polynomial of its Gram matrix. This is Jordan's quintic,
+// which drives every singular value to about 1.
+class Iterations {
+ public:
+  Iterations(Index side, DType dtype) : linear_term_(eye(side, dtype) * 3.4445) {}
+
+  // The product of `count` iterations' factors. Each is symmetric and commutes with the Gram matrix, so the
+  // next Gram matrix follows from the last one without x.
+  Tensor factor(Tensor gram, int count) const {
+    Tensor last = one_factor(gram);
+    Tensor all = last;
+    for (int i = 1; i < count; ++i) {
+      gram = product(product(last, gram), last);
+      last = one_factor(gram);
+      all = product(all, last);
+    }
+    return all;
+  }
+
+ private:
+  Tensor one_factor(const Tensor& gram) const {
+    return linear_term_ + gram * -4.7750 + product(gram, gram) * 2.0315;
+  }
+
+  Tensor linear_term_;
+};
+
+// An iteration that leaves x alone takes three square products in place of two of x's size. It also makes
+// the Gram matrix's rounding errors twelve times as large, which f32 can bear four times and bf16 cannot.
+int iterations_at_once(Index shorter_side, Index longer_side) {
+  const bool in_bf16 = kernels::bf16_requested() && kernels::has_bf16_products();
+  return 2 * longer_side > 3 * shorter_side && !in_bf16 ? 5 : 1;
+}
+
+// It works on the smaller of the two Gram matrices.
+Tensor orthogonalize(const Tensor& direction, int count) {
   const kernels::View whole = direction;
   const DType dtype = direction.dtype();
   const bool tall = direction.size(0) > direction.size(1);
-  const Tensor linear_term = eye(direction.size(tall ? 1 : 0), dtype) * 3.4445;
+  const Index side = direction.size(tall ? 1 : 0);
+  const int at_once = iterations_at_once(side, direction.size(tall ? 0 : 1));
+  const Iterations iterations(side, dtype);
   Tensor x = direction * (1 / (std::sqrt(kernels::sum_of_squares({&whole, 1})) + 1e-7));
-  for (int i = 0; i < iterations; ++i) {
+  for (int left = count; left > 0; left -= at_once) {
     const Matrix m = Matrix::of(x);
     const Tensor gram = tall ? product(m.transposed(), m, dtype) : product(m, m.transposed(), dtype);
-    const Tensor factor =
-        linear_term + gram * -4.7750 + product(Matrix::of(gram), Matrix::of(gram), dtype) * 2.0315;
-    x = tall ? product(m, Matrix::of(factor), dtype) : product(Matrix::of(factor), m, dtype);
+    const Tensor factor = iterations.factor(gram, std::min(left, at_once));
+    x = tall ? product(x, factor) : product(factor, x);
   }
   return x;
 }

@@ -115,13 +115,12 @@ void filter_keys(const RuleCondition& condition, const std::vector<Token>& unord
   }
 }
 
-void pick_keys(RulePick pick, const std::vector<Token>& unordered, const RuleQuery& query,
-               std::vector<Index>& keys) {
-  if (keys.size() <= 1 || pick == RulePick::all) return;
-  if (pick == RulePick::first || pick == RulePick::last) {
-    keys[0] = pick == RulePick::first ? keys.front() : keys.back();
-    return keys.resize(1);
-  }
+std::span<const Index> picked_keys(RulePick pick, const std::vector<Token>& unordered, const RuleQuery& query,
+                                   std::span<const Index> keys, std::vector<Index>& room) {
+  if (keys.size() <= 1 || pick == RulePick::all) return keys;
+  if (pick == RulePick::first) return keys.first(1);
+  if (pick == RulePick::last) return keys.last(1);
+  if (room.size() < keys.size()) room.resize(keys.size());
   std::size_t kept = 0;
   Index best = std::numeric_limits<Index>::lowest();
   for (const Index key : keys) {
@@ -131,9 +130,16 @@ void pick_keys(RulePick pick, const std::vector<Token>& unordered, const RuleQue
       rank = std::numeric_limits<Index>::lowest();
     if (rank > best) kept = 0;
     best = std::max(best, rank);
-    if (rank == best) keys[kept++] = key;
+    if (rank == best) room[kept++] = key;
   }
-  keys.resize(kept);
+  return std::span(room).first(kept);
+}
+
+void pick_keys(RulePick pick, const std::vector<Token>& unordered, const RuleQuery& query,
+               std::vector<Index>& keys) {
+  const std::span<const Index> picked = picked_keys(pick, unordered, query, keys, keys);
+  if (picked.data() != keys.data()) keys.front() = picked.front();
+  keys.resize(picked.size());
 }
 
 void visible_keys(const RuleQuery& query, std::vector<Index>& keys) {

@@ -39,7 +39,11 @@ std::optional<KeyLine> key_line(RuleKind kind, Token marker, const RuleQuery& qu
 // Removes the keys that fail the condition.
 void filter_keys(const RuleCondition& condition, const std::vector<Token>& unordered, const RuleQuery& query,
                  std::vector<Index>& keys);
-// Removes the keys that the pick passes over. At least one stays.
+// The keys that the pick takes, which is at least one of any. They are a part of `keys`, or else put in
+// `room`, which may be the same memory.
+std::span<const Index> picked_keys(RulePick pick, const std::vector<Token>& unordered, const RuleQuery& query,
+                                   std::span<const Index> keys, std::vector<Index>& room);
+// Removes the others.
 void pick_keys(RulePick pick, const std::vector<Token>& unordered, const RuleQuery& query,
                std::vector<Index>& keys);
 

@@ -1,4 +1,5 @@
 #include <headlight/autograd/host.h>
+#include <headlight/autograd/kernels/parallel.h>
 #include <headlight/inspect/detail/rule_search.h>
 
 #include <algorithm>
@@ -31,10 +32,21 @@ double fallback_price(std::size_t fallback) {
   return fallback == resting_fallback ? detail_price : condition_price;
 }
 
+using Filter = std::vector<std::size_t>;  // up to two of the conditions
+
+// How much of the attention a filter's rules share, summed over the queries.
+struct FilterSums {
+  std::vector<float> shared;     // [pick, column]
+  std::vector<float> by_chance;  // the same, if the picked keys were drawn at random
+  std::vector<float> left_over;  // [fallback, column], on the queries where no key passes
+  bool has_choice = false;       // somewhere, more than one does
+  double work = 0;
+};
+
 struct Scored {
   double merit = 0;  // the fit, less the prices
   double fit = 0;
-  std::vector<std::size_t> conditions;
+  Filter conditions;
   RulePick pick = RulePick::all;
   std::size_t fallback = 0;
 };
@@ -63,19 +75,22 @@ class LayerSearcher {
   LayerSearch run(double budget) {
     LayerSearch result;
     Work work("searching for rules", std::ssize(conditions_));
-    score({}, {});
+    score({}, sums_of(Filter{}), {});
+    std::vector<Filter> singles(conditions_.size());
+    for (std::size_t i = 0; i < singles.size(); ++i) singles[i] = {i};
     std::vector<std::vector<double>> single_merits;
-    single_merits.reserve(conditions_.size());
-    for (std::size_t i = 0; i < conditions_.size(); ++i) single_merits.push_back(score({i}, {}));
-    for (std::size_t i = 0; i < conditions_.size(); ++i, work.advance()) {
-      for (std::size_t j = i + 1; j < conditions_.size(); ++j) {
-        if (!go_together(conditions_[i].kind, conditions_[j].kind)) continue;
-        result.cut_short = result.cut_short || work_ > budget;
+    for (const FilterSums& sums : sums_of_each(singles))
+      single_merits.push_back(score(singles[single_merits.size()], sums, {}));
+
+    for (std::size_t i = 0; i < conditions_.size() && !result.cut_short; ++i, work.advance()) {
+      const std::vector<Filter> pairs = pairs_from(i);
+      const std::vector<FilterSums> sums = sums_of_each(pairs);
+      for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+        result.cut_short = work_ > budget;
         if (result.cut_short) break;
         std::vector<double> to_beat = single_merits[i];
-        for (std::size_t n = 0; n < to_beat.size(); ++n)
-          to_beat[n] = std::max(to_beat[n], single_merits[j][n]);
-        score({i, j}, to_beat);
+        std::ranges::transform(to_beat, single_merits[pairs[pair].back()], to_beat.begin(), std::ranges::max);
+        score(pairs[pair], sums[pair], to_beat);
       }
     }
     for (Column& column : columns_) std::ranges::stable_sort(column.scored, std::greater(), &Scored::merit);
@@ -90,6 +105,14 @@ class LayerSearcher {
     if (is_about_query(a) || is_about_query(b)) return is_about_query(a) != is_about_query(b);
     if (a == RuleKind::above && b == RuleKind::below) return false;
     return !is_exact(a) && !is_exact(b);
+  }
+
+  std::vector<Filter> pairs_from(std::size_t first) const {
+    std::vector<Filter> pairs;
+    for (std::size_t second = first + 1; second < conditions_.size(); ++second) {
+      if (go_together(conditions_[first].kind, conditions_[second].kind)) pairs.push_back({first, second});
+    }
+    return pairs;
   }
 
   double share_on_first(Index head) const {
@@ -170,13 +193,17 @@ class LayerSearcher {
   }
 
   // Adds to each column's sum the attention that it shares with an even spread over the keys.
-  void add_shared(std::size_t i, const std::vector<Index>& keys, float* sums) const {
+  void add_shared(std::size_t i, std::span<const Index> keys, float* sums) const {
     const float each = 1.0F / static_cast<float>(keys.size());
     const Index columns = width();
     const float* masses = &masses_[i * columns];
-    for (const Index key : keys) {
-      const float* real = &attention_[i][(key - queries_[i].first) * columns];
-      for (Index c = 0; c < columns; ++c) sums[c] += std::min(real[c], masses[c] * each);
+    const float* real = attention_[i].data();
+    const Index first = queries_[i].first;
+    for (Index c = 0; c < columns; ++c) {
+      const float even = masses[c] * each;
+      float sum = sums[c];
+      for (const Index key : keys) sum += std::min(real[(key - first) * columns + c], even);
+      sums[c] = sum;
     }
   }
 
@@ -194,41 +221,57 @@ class LayerSearcher {
     }
   }
 
-  void find_passing_keys(const std::vector<std::size_t>& filter, std::size_t i) {
-    if (filter.empty()) return visible_keys(queries_[i], keys_);
-    keys_.clear();
+  void find_passing_keys(const Filter& filter, std::size_t i, std::vector<Index>& keys) const {
+    if (filter.empty()) return visible_keys(queries_[i], keys);
+    keys.clear();
     for (Index word = first_words_[i]; word < first_words_[i + 1]; ++word) {
       const Index first = queries_[i].first + 64 * (word - first_words_[i]);
       for (auto bits = passing_[filter.front()][word] & passing_[filter.back()][word]; bits != 0;
            bits &= bits - 1)
-        keys_.push_back(first + std::countr_zero(bits));
+        keys.push_back(first + std::countr_zero(bits));
     }
+  }
+
+  void add_pick(std::size_t i, std::span<const Index> picked, std::size_t pick, FilterSums& sums) const {
+    const Index columns = width();
+    add_shared(i, picked, &sums.shared[pick * columns]);
+    const float part = static_cast<float>(picked.size()) / static_cast<float>(queries_[i].keys());
+    for (Index c = sample_.heads; c < columns; ++c)
+      sums.by_chance[pick * columns + c] += part * masses_[i * columns + c];
+  }
+
+  FilterSums sums_of(const Filter& filter) const {
+    const std::vector<float> nothing(all_picks.size() * width());
+    FilterSums sums{.shared = nothing, .by_chance = nothing, .left_over = fallback_totals_};
+    std::vector<Index> keys;
+    std::vector<Index> room;
+    for (std::size_t i = 0; i < queries_.size(); ++i) {
+      find_passing_keys(filter, i, keys);
+      sums.work += work_per_key * static_cast<double>(keys.size() + 1);
+      if (keys.empty()) continue;
+      sums.has_choice = sums.has_choice || keys.size() > 1;
+      for (std::size_t p = 0; p < all_picks.size(); ++p)
+        add_pick(i, picked_keys(all_picks[p], language_.unordered, queries_[i], keys, room), p, sums);
+      const std::span<float> left_over = sums.left_over;
+      const float* covered = &fallback_fits_[i * left_over.size()];
+      for (std::size_t cell = 0; cell < left_over.size(); ++cell) left_over[cell] -= covered[cell];
+    }
+    return sums;
+  }
+
+  // A user's conditions have been asked already, so no code of theirs runs on another thread.
+  std::vector<FilterSums> sums_of_each(const std::vector<Filter>& filters) const {
+    std::vector<FilterSums> sums(filters.size());
+    kernels::parallel_for(std::ssize(filters), [&](Index i) { sums[i] = sums_of(filters[i]); });
+    return sums;
   }
 
   // Scores a filter with every pick, and keeps the rules that beat their simpler forms. Returns the merits,
   // which like `to_beat` are [pick, column].
-  std::vector<double> score(const std::vector<std::size_t>& filter, const std::vector<double>& to_beat) {
-    std::vector<float> shared(all_picks.size() * width());
-    std::vector<float> by_chance(shared.size());
-    std::vector<float> left_over = fallback_totals_;
-    bool has_choice = false;
-    for (std::size_t i = 0; i < queries_.size(); ++i) {
-      find_passing_keys(filter, i);
-      work_ += work_per_key * static_cast<double>(keys_.size() + 1);
-      if (keys_.empty()) continue;
-      has_choice = has_choice || keys_.size() > 1;
-      for (std::size_t p = 0; p < all_picks.size(); ++p) {
-        picked_ = keys_;
-        pick_keys(all_picks[p], language_.unordered, queries_[i], picked_);
-        add_shared(i, picked_, &shared[p * width()]);
-        const float part = static_cast<float>(picked_.size()) / static_cast<float>(queries_[i].keys());
-        for (Index c = sample_.heads; c < width(); ++c)
-          by_chance[p * width() + c] += part * masses_[i * width() + c];
-      }
-      const float* covered = &fallback_fits_[i * left_over.size()];
-      for (std::size_t cell = 0; cell < left_over.size(); ++cell) left_over[cell] -= covered[cell];
-    }
-
+  std::vector<double> score(const Filter& filter, const FilterSums& sums,
+                            const std::vector<double>& to_beat) {
+    const auto& [shared, by_chance, left_over, has_choice, work] = sums;
+    work_ += work;
     double price = 0;
     for (const std::size_t index : filter)
       price += condition_price + (conditions_[index].marker_text.empty() ? 0 : detail_price);
@@ -268,7 +311,7 @@ class LayerSearcher {
     double on_picked = 0;
     double on_first = 0;
     for (std::size_t i = 0; i < queries_.size(); ++i) {
-      find_passing_keys(scored.conditions, i);
+      find_passing_keys(scored.conditions, i, keys_);
       pick_keys(scored.pick, language_.unordered, queries_[i], keys_);
       for (const Index key : keys_)
         on_picked += attention_[i][(key - queries_[i].first) * width() + (&column - columns_.data())];
@@ -328,7 +371,6 @@ class LayerSearcher {
   std::vector<float> fallback_totals_;  // [fallback, column]
 
   std::vector<Index> keys_;
-  std::vector<Index> picked_;
   double work_ = 0;
 };
 

@@ -70,12 +70,16 @@ RuleOutcome RuleTester::run(const std::vector<Batch>& batches, std::vector<HeadR
       by_mean.push_back(head.head);
     }
   }
+  Index first_changed = std::ssize(model_.sites()) - 1;
+  for (const HeadRule& head : ruled) first_changed = std::min(first_changed, head.head.layer);
+  for (const Head head : by_mean) first_changed = std::min(first_changed, head.layer);
+
   const Ablation without(model_, by_mean, means_);
   Evaluator evaluator(model_);
   Work work("testing the rules", std::ssize(batches));
   for (const Batch& batch : batches) {
     const RuleReplacement replacement(model_, ruled, batch);
-    evaluator.add(batch);
+    later_.add(evaluator, batch, first_changed);
     work.advance();
   }
   left_ -= batches_cost(model_, batches);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <headlight/inspect/ablation.h>
+#include <headlight/inspect/detail/later_blocks.h>
 #include <headlight/inspect/rules.h>
 
 namespace headlight::detail {
@@ -10,7 +11,7 @@ namespace headlight::detail {
 class RuleTester {
  public:
   RuleTester(const ModelView& model, HeadMeans means, double budget)
-      : model_(model), means_(std::move(means)), left_(budget) {}
+      : model_(model), means_(std::move(means)), later_(model), left_(budget) {}
 
   bool affords(const std::vector<Batch>& batches, Index passes) const;
 
@@ -23,6 +24,7 @@ class RuleTester {
  private:
   const ModelView& model_;
   HeadMeans means_;
+  LaterBlocks later_;
   double left_;
 };
 

@@ -194,6 +194,33 @@ TEST_CASE("ablation replaces z, before W_O, and ends with its scope") {
   CHECK(relative_error(zeroed, model(batch.tokens)) < 1e-5);
 }
 
+TEST_CASE("a head's effect is that of ablating it in a whole pass") {
+  for (TransformerConfig config : additive_variants()) {
+    config.layers = 3;
+    Transformer model(config);
+    std::vector<Batch> batches = {random_batch(config), random_batch(config, 2)};
+    batches[1].padding = unsqueeze(arange(5), 1) <= arange(11);
+    const HeadMeans means = head_means(model, batches);
+    const std::vector<HeadEffect> effects = ablate_each_head(model, batches, means);
+    REQUIRE(effects.size() == 9);
+    for (const HeadEffect& effect : effects) {
+      const Ablation without(model, {effect.head}, means);
+      CHECK(effect.loss == evaluate(model, batches).loss);
+    }
+  }
+}
+
+TEST_CASE("a hook that carries a value from block to block takes part in every head's effect") {
+  Transformer model(small_config());
+  const std::vector<Batch> batches = {random_batch(small_config()), random_batch(small_config(), 2)};
+  Tensor carried;
+  const Hook take = model.observe("blocks.0.hook_mlp_out", [&](const Tensor& x) { carried = x; });
+  const Hook give = model.edit("blocks.1.hook_mlp_out", [&](const Tensor& x) { return x + carried; });
+  const HeadEffect last = ablate_each_head(model, batches).back();
+  const Ablation without(model, {last.head});
+  CHECK(last.loss == evaluate(model, batches).loss);
+}
+
 TEST_CASE("importance is the slope of each sequence's loss") {
   const TransformerConfig config = small_config();
   Transformer model(config);

@@ -144,6 +144,33 @@ TEST_CASE("Muon keeps a gradient's singular vectors and evens out its singular v
   }
 }
 
+TEST_CASE("Muon's update is that of plain Newton-Schulz, for any shape, rank and number of iterations") {
+  const auto plain_iterations = [](Tensor x, int count) {
+    x = x / sqrt(sum(x * x));
+    for (int i = 0; i < count; ++i) {
+      const Tensor gram = matmul(x, transpose(x));
+      x = 3.4445 * x + matmul(-4.7750 * gram + 2.0315 * matmul(gram, gram), x);
+    }
+    return x;
+  };
+  const RandomScope seed(3);
+  for (const Shape shape : {Shape{24, 24}, Shape{24, 96}, Shape{72, 24}}) {
+    const Tensor fading = exp(arange(24, DType::f32) * -0.4);  // over four orders of magnitude
+    for (const Tensor& sizes : {fading, where(arange(24) < 3, fading, 0.0)}) {
+      const Tensor gradient = matmul(randn({shape[0], 24}) * sizes, randn({24, shape[1]}));
+      for (const int count : {1, 5, 7}) {
+        CAPTURE(to_string(shape));
+        CAPTURE(count);
+        Tensor matrix = zeros(shape).set_requires_grad();
+        matrix.set_grad(gradient);
+        Muon({matrix}, {.lr = 1, .iterations = count}, {}, {}).step();
+        const double gain = std::sqrt(std::max(static_cast<double>(shape[0]) / shape[1], 1.0));
+        CHECK(relative_error(matrix, -gain * plain_iterations(cast(gradient, DType::f64), count)) < 1e-2);
+      }
+    }
+  }
+}
+
 TEST_CASE("accumulation weighs every counted target alike, however the batch is cut") {
   Transformer model({.vocab = 11, .layers = 1, .d_model = 16, .d_ff = 20, .dropout = 0.2});
   const Tensor tokens = randint({5, 7}, 11);

@@ -39,7 +39,7 @@ TEST_CASE("a signal stops a probe or the closing analysis, and a resume makes up
 }
 
 TEST_CASE("the presets can afford the effects of their heads") {
-  for (const char* name : {"induction", "char", "char-fast", "grammar", "markov"}) {
+  for (const char* name : {"induction", "tiny", "char", "char-fast", "grammar", "markov"}) {
     TransformerConfig model = preset(name).model;
     model.vocab = std::max<Index>(model.vocab, 1);  // 0 takes the task's
     const Tensor sample = tensor({4096 / model.context, model.context}, std::vector<Token>(4096));

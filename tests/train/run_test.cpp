@@ -3,9 +3,11 @@
 #include <headlight/nn/attention.h>
 #include <headlight/nn/registry.h>
 #include <headlight/train/report.h>
+#include <headlight/train/run/detail/run_circuit.h>
 #include <headlight/train/task.h>
 
 #include <csignal>
+#include <tuple>
 
 #include "runs.h"
 
@@ -50,6 +52,33 @@ TEST_CASE("a run leaves its settings, log, checkpoints, model and report") {
 
   train_quietly(scratch / "again", read_config(folder / "config.json"));
   CHECK(read_file(scratch / "again/model.h5") == read_file(folder / "model.h5"));
+}
+
+TEST_CASE("the preset tiny finds the induction circuit, and reports it alike at any thread count") {
+  const RestoreRuntime restore;
+  const ScratchFolder scratch;
+  set_threads(1);
+  const RunResult result = train_quietly(scratch / "one/run", preset("tiny"));
+  CHECK_FALSE(heads_with_role(result.analysis.heads, "shift").empty());
+  CHECK_FALSE(heads_with_role(result.analysis.heads, "induction").empty());
+  CHECK(result.last_probe.val_accuracy.value_or(0) >= 0.97);
+
+  set_threads(2);
+  train_quietly(scratch / "two/run", preset("tiny"));
+  CHECK(read_file(scratch / "two/run/report.html") == read_file(scratch / "one/run/report.html"));
+
+  // The report's circuit ends as it would if it were measured again at the last step.
+  const LoadedModel model = load_model(scratch / "one/run");
+  const Task task = training_task(model);
+  const EdgeCircuit circuit =
+      detail::unasked_circuit(*model.transformer, task, model.run_folder, model.step).value_or(EdgeCircuit());
+  REQUIRE(circuit.training.size() == 2);
+  const PromptPairs pairs = validation_pairs(task, circuit.chosen_on + circuit.tested_on);
+  const auto fields = [](const CircuitStep& at) {
+    return std::tuple(at.step, at.full, at.empty, at.value, at.faithfulness, at.accuracy, at.scores);
+  };
+  CHECK(fields(circuit.training.back()) ==
+        fields(circuit_at_step(circuit, model.step, *model.transformer, pairs, pair_metric(pairs))));
 }
 
 TEST_CASE("a signal saves the run, and it resumes to the same bits and the same log") {

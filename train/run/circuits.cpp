@@ -60,8 +60,10 @@ void require_earlier_checkpoints(const LoadedModel& model) {
 std::vector<CircuitStep> circuit_over_training(const EdgeCircuit& circuit, const LoadedModel& model,
                                                const PromptPairs& pairs, const PairMetric& metric) {
   require_earlier_checkpoints(model);
-  return detail::circuit_steps(circuit, model.run_folder, model.step, {model.module(), model.config()}, pairs,
-                               metric);
+  std::vector<CircuitStep> steps =
+      detail::circuit_before(model.step, circuit, model.run_folder, pairs, metric);
+  steps.push_back(circuit_at_step(circuit, model.step, {model.module(), model.config()}, pairs, metric));
+  return steps;
 }
 
 Analysis analyze_circuit_heads(const LoadedModel& model, const std::optional<Task>& task,

@@ -81,6 +81,7 @@ struct HeadLog::State {
   HeadScorer scorer{model.config(), detail::scoring_probe(model, task), options.roles};
   std::vector<Batch> sample = validation_sample(model, task);
   PatternHistory patterns{model.config(), task};
+  bool patterns_are_saved = false;
   RoleAnnouncer announcer;
   LogLine last_probe;
   std::optional<Index> unprobed_step;  // of the last line that was kept, if it has no probe
@@ -168,6 +169,7 @@ LogLine HeadLog::State::probed(LogLine line, bool is_last) {
   if (!std::isfinite(line.val_loss.value_or(0))) throw NonFiniteError("the validation loss is not finite");
 
   line.heads = score_heads();
+  patterns_are_saved = false;
   patterns.record(line.step, model);
   for (const std::string& news : announcer.announce({line.step, line.heads, line.in_context_score})) {
     if (line.step > 0) options.announce(news);  // the roles that a pretrained model brings are no news
@@ -234,7 +236,8 @@ void HeadLog::save() {
   if (!state_->file) return;
   state_->file->sync();
   if (state_->board) state_->board->flush();
-  state_->patterns.save(state_->folder.patterns());
+  if (!state_->patterns_are_saved) state_->patterns.save(state_->folder.patterns());
+  state_->patterns_are_saved = true;
 }
 
 Analysis HeadLog::write_report(const std::filesystem::path& file, ReportOptions options) {

@@ -26,16 +26,28 @@ double slowdown(const StageGraph& graph) {
   return passes;
 }
 
+// What circuit_at_step would measure again in the model that the circuit was found in.
+CircuitStep as_found(const EdgeCircuit& circuit, Index step) {
+  CircuitStep found{.step = step,
+                    .full = circuit.full,
+                    .empty = circuit.empty,
+                    .value = circuit.circuit.value,
+                    .accuracy = circuit.accuracy};
+  if (circuit.doubt.empty()) found.faithfulness = circuit.circuit.faithfulness;
+  for (const CircuitEdge& edge : circuit.ranked) found.scores.push_back(edge.score);
+  return found;
+}
+
 }  // namespace
 
-std::vector<CircuitStep> circuit_steps(const EdgeCircuit& circuit, const std::filesystem::path& run_folder,
-                                       Index step, const ModelView& model, const PromptPairs& pairs,
-                                       const PairMetric& metric) {
+std::vector<CircuitStep> circuit_before(Index step, const EdgeCircuit& circuit,
+                                        const std::filesystem::path& run_folder, const PromptPairs& pairs,
+                                        const PairMetric& metric) {
   std::vector<CheckpointFile> files = RunFolder{run_folder}.checkpoints();
   std::erase_if(files, [&](const CheckpointFile& file) { return file.step >= step; });
   std::reverse(files.begin(), files.end());
   std::vector<CircuitStep> steps;
-  Work work("following the circuit over training", std::ssize(files) + 1);
+  Work work("following the circuit over training", std::ssize(files));
   for (const CheckpointFile& file : files) {
     try {
       const LoadedModel then = load_model(file.path.string());
@@ -45,7 +57,6 @@ std::vector<CircuitStep> circuit_steps(const EdgeCircuit& circuit, const std::fi
     }
     work.advance();
   }
-  steps.push_back(circuit_at_step(circuit, step, model, pairs, metric));
   return steps;
 }
 
@@ -64,8 +75,8 @@ std::optional<EdgeCircuit> unasked_circuit(const ModelView& model, const Task& t
   if (cost * slowdown(find_stages(model, rows_of(model, pairs))) > unasked_budget) return std::nullopt;
 
   EdgeCircuit circuit = find_edge_circuit(model, pairs, loss);
-  if (!run_folder.empty()) circuit.training = circuit_steps(circuit, run_folder, step, model, pairs, loss);
-  if (circuit.training.size() < 2) circuit.training.clear();
+  if (!run_folder.empty()) circuit.training = circuit_before(step, circuit, run_folder, pairs, loss);
+  if (!circuit.training.empty()) circuit.training.push_back(as_found(circuit, step));
   return circuit;
 } catch (const InputError&) {
   return std::nullopt;

@@ -6,10 +6,10 @@
 
 namespace headlight::detail {
 
-// At the run's checkpoints before `step`, and then in the model, which is of that step.
-std::vector<CircuitStep> circuit_steps(const EdgeCircuit& circuit, const std::filesystem::path& run_folder,
-                                       Index step, const ModelView& model, const PromptPairs& pairs,
-                                       const PairMetric& metric);
+// At the run's checkpoints before `step`.
+std::vector<CircuitStep> circuit_before(Index step, const EdgeCircuit& circuit,
+                                        const std::filesystem::path& run_folder, const PromptPairs& pairs,
+                                        const PairMetric& metric);
 
 // For a report, on a few validation rows. Absent if it costs much, if the model's edges cannot be traced, or
 // if it has learnt nothing that they could explain. The folder may be empty.
