@@ -15,7 +15,8 @@ RunConfig tiny_induction() {
   return {.model = {.vocab = 32,
                     .context = 32,
                     .d_model = 32,
-                    .heads = 2,
+                    .heads = 1,
+                    .d_head = 16,
                     .d_ff = 0,
                     .rotary_base = 1000,
                     .init_std = 0.1,
@@ -56,23 +57,29 @@ RunConfig characters() {
           .checkpoint_every = 500};
 }
 
-// The loss of "char" in a fraction of its time.
+// The loss of "char" in a fraction of its time. In so short a run, more steps help more than a larger model.
 RunConfig fast_characters() {
-  RunConfig config = characters();
-  config.model.layers = 2;  // in so few steps, more tokens help more than more depth
-  config.model.tied = false;
-  config.model.positions = Positions::rotary;
-  config.model.init_std = 0.08;
-  config.steps = 300;
-  config.batch = 20;
-  config.optimizer = OptimizerKind::muon;
-  config.lr = 1e-2;
-  config.muon_lr = 0.02;
-  config.warmup = 20;
-  config.decay = Decay::linear;
-  config.decay_start = 0.5;
-  config.final_lr_factor = 0;
-  return config;
+  return {.model = {.vocab = 0,
+                    .d_ff = 128,
+                    .rotary_base = 30,  // a row is short, and the nearest characters matter most
+                    .attention_bias = true,
+                    .ffn_bias = true,
+                    .init_std = 0.13,
+                    .attention_output_init = 0.1},
+          .task = "text",
+          .steps = 320,
+          .batch = 20,
+          .optimizer = OptimizerKind::muon,
+          .lr = 0.025,
+          .beta2 = 0.99,
+          .weight_decay = 0.1,
+          .momentum = 0.85,
+          .muon_lr = 0.028,
+          .warmup = 10,
+          .decay = Decay::linear,
+          .decay_start = 0.65,
+          .probe_every = 100,
+          .checkpoint_every = 500};
 }
 
 RunConfig grammar() { return {.model = {.vocab = 0, .context = 32}, .task = "grammar"}; }

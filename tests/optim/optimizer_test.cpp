@@ -154,7 +154,7 @@ TEST_CASE("Muon's update is that of plain Newton-Schulz, for any shape, rank and
     return x;
   };
   const RandomScope seed(3);
-  for (const Shape shape : {Shape{24, 24}, Shape{24, 96}, Shape{72, 24}}) {
+  for (const Shape& shape : {Shape{24, 24}, Shape{24, 96}, Shape{72, 24}}) {
     const Tensor fading = exp(arange(24, DType::f32) * -0.4);  // over four orders of magnitude
     for (const Tensor& sizes : {fading, where(arange(24) < 3, fading, 0.0)}) {
       const Tensor gradient = matmul(randn({shape[0], 24}) * sizes, randn({24, shape[1]}));
