@@ -75,7 +75,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", help="the headlight command")
     parser.add_argument("--old", help="an earlier build of it, whose default `train` to compare with")
-    parser.add_argument("--first-seed", type=int, default=1000, help="the recipe was tuned on seeds under 100")
+    parser.add_argument("--first-seed", type=int, default=2000, help="the recipe was tuned on seeds under 100")
     parser.add_argument("--only", nargs="+", choices=studies, default=list(studies))
     args = parser.parse_args()
     if sys.platform == "linux":

@@ -19,6 +19,7 @@ RunConfig tiny_induction() {
                     .d_head = 16,
                     .d_ff = 0,
                     .rotary_base = 1000,
+                    .norm = NormKind::rms,  // so that it exports, as a Llama
                     .init_std = 0.1,
                     .attention_output_init = 0.3},
           .steps = 240,

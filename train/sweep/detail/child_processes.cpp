@@ -11,6 +11,7 @@
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <utility>
@@ -30,6 +31,25 @@ std::string cause_of_death(int status) {
   return WEXITSTATUS(status) == 0 ? ""
                                   : "its process ended with status " + std::to_string(WEXITSTATUS(status));
 }
+
+// Work asks whether to stop far more often than is worth a system call.
+class ParentWatch {
+ public:
+  explicit ParentWatch(pid_t parent) : parent_(parent) {}
+
+  bool is_gone() {
+    if (const auto now = std::chrono::steady_clock::now(); now >= next_look_) {
+      is_gone_ = getppid() != parent_;
+      next_look_ = now + std::chrono::milliseconds(1);
+    }
+    return is_gone_;
+  }
+
+ private:
+  pid_t parent_;
+  std::chrono::steady_clock::time_point next_look_;
+  bool is_gone_ = false;
+};
 
 }  // namespace
 
@@ -74,7 +94,8 @@ void ChildProcesses::be_child(const std::function<bool()>& work) const {
     }
   };
   // An orphan saves and stops too.
-  const auto must_stop = [this] { return *stop_ != 0 || getppid() != parent_ || StopSignals::received(); };
+  ParentWatch parent(parent_);
+  const auto must_stop = [&] { return *stop_ != 0 || parent.is_gone() || StopSignals::received(); };
   bool succeeded = false;
   try {
     const HostScope host({.message = pass_on, .progress = [](const Work* /*work*/) {}, .stop = must_stop});

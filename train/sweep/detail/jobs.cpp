@@ -50,7 +50,7 @@ void run_in_children(TrainingHost& host, std::size_t count, int at_once, const J
       children.start([&] { return work(next, report); },
                      [&done, next](const std::string& death) { done(next, death); });
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));  // a core idles this long between two runs
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));  // a core may idle this long between runs
     children.poll();
     progress.show();
   }
