@@ -34,7 +34,8 @@ HWY_INLINE V combine(V a, V b) {
 void unary(Unary function, double parameter, const View& x, const View& out) {
   with_constant<Unary::exp, Unary::elu>(function, [&]<class F>(F) {
     with_float(x.dtype, [&]<class T>(T) {
-      map<T, T>({out, x}, [=](auto v) HEADLIGHT_INLINE_LAMBDA { return evaluate<F::value>(v, parameter).value; });
+      map<T, T>({out, x},
+                [=](auto v) HEADLIGHT_INLINE_LAMBDA { return evaluate<F::value>(v, parameter).value; });
     });
   });
 }
@@ -61,7 +62,8 @@ void binary(Binary operation, const View& a, const View& b, const View& out) {
   with_constant<Binary::add, Binary::divide>(operation, [&]<class B>(B) {
     with_element(a.dtype, [&]<class T>(T) {
       if constexpr (B::value != Binary::divide || std::is_floating_point_v<T>) {
-        map<T, T, T>({out, a, b}, [](auto x, auto y) HEADLIGHT_INLINE_LAMBDA { return combine<B::value>(x, y); });
+        map<T, T, T>({out, a, b},
+                     [](auto x, auto y) HEADLIGHT_INLINE_LAMBDA { return combine<B::value>(x, y); });
       }
     });
   });
@@ -69,11 +71,11 @@ void binary(Binary operation, const View& a, const View& b, const View& out) {
 
 void add_product(const View& a, const View& b, bool negated, bool accumulate, const View& out) {
   with_float(out.dtype, [&]<class T>(T) {
-    const auto product = [sign = static_cast<T>(negated ? -1 : 1)](auto x, auto y) HEADLIGHT_INLINE_LAMBDA {
-      return x * y * splat(sign);
-    };
+    const auto product = [sign = static_cast<T>(negated ? -1 : 1)](auto x, auto y)
+                             HEADLIGHT_INLINE_LAMBDA { return x * y * splat(sign); };
     if (!accumulate) return map<T, T, T>({out, a, b}, product);
-    map<T, T, T, T>({out, out, a, b}, [=](auto total, auto x, auto y) HEADLIGHT_INLINE_LAMBDA { return total + product(x, y); });
+    map<T, T, T, T>({out, out, a, b}, [=](auto total, auto x, auto y)
+                                          HEADLIGHT_INLINE_LAMBDA { return total + product(x, y); });
   });
 }
 

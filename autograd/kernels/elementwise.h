@@ -37,7 +37,8 @@ ActivateRun activation_kernel(Unary function, DType dtype);  // from relu to sil
 
 void binary(Binary operation, const View& a, const View& b, const View& out);
 
-// out = a * b, or its negative. If it accumulates, it adds that to `out`, with the bits of a separate addition.
+// out = a * b, or its negative. If it accumulates, it adds that to `out`, with the bits of a separate
+// addition.
 void add_product(const View& a, const View& b, bool negated, bool accumulate, const View& out);
 
 // Turns an enumerator from First to Last into a compile-time constant for a generic function.

@@ -16,7 +16,7 @@ namespace headlight::kernels::HWY_NAMESPACE {
 
 // These three decide the order of a sum, so they are the same on every CPU.
 constexpr Index small_weights_words = 96 * 1024;
-constexpr Index deepest_block = 384;  // in words: a tile's rows of a stay in L1
+constexpr Index deepest_block = 256;  // in words: a tile's rows of a stay in L1
 constexpr Index deepest_slice_block = 192;
 
 // A packed block shares L2 with the next block's source, and with the rows that stream past it.

@@ -78,7 +78,8 @@ void look_past_band(Lookahead& lookahead, const Product& product, bool sliced, c
     const Index rows = std::min(Index{left_panel_width}, owner.row + owner.rows - first);
     Matrix slopes = product.c;
     slopes.data = product.slopes;
-    look_at(lookahead, product.a, first, rows, owner.k, owner.depth);
+    const bool hardware_follows = product.a.column_stride == 1 && owner.depth >= 256;  // rows of a kilobyte
+    if (!hardware_follows) look_at(lookahead, product.a, first, rows, owner.k, owner.depth);
     look_at(lookahead, product.c, first, rows, owner.column, owner.columns);
     look_at(lookahead, slopes, first, rows, owner.column, owner.columns);
   }

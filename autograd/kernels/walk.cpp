@@ -18,7 +18,8 @@ Axis common_axis(std::span<const View> views, int axis) {
   Axis common{.size = views[0].shape[axis]};
   for (std::size_t v = 0; v < views.size(); ++v) {
     const View& view = views[v];
-    if (from_end >= -view.shape.rank() && view.shape[from_end] != 1) common.strides[v] = view.strides[from_end];
+    if (from_end >= -view.shape.rank() && view.shape[from_end] != 1)
+      common.strides[v] = view.strides[from_end];
   }
   return common;
 }
@@ -146,7 +147,8 @@ void walk_blocks(std::initializer_list<View> views, Callback<const Block&> visit
   const bool is_awkward = along.size < narrowest_row ||
                           std::ranges::any_of(along.strides, [](Index step) { return step < 0 || step > 1; });
   const Index elements = is_awkward ? awkward_block : elements_per_piece;
-  const Index width = std::min(along.size, elements / std::min(across.size, is_transposed ? transposed_rows : 1));
+  const Index width =
+      std::min(along.size, elements / std::min(across.size, is_transposed ? transposed_rows : 1));
   Grid(axes, width, std::min(across.size, elements / width)).walk(1, visit);
 }
 

@@ -51,7 +51,7 @@ void walk_lines(std::initializer_list<View> views, int axis, Callback<const Run&
 
 // How a reduction cuts the lines along an axis.
 struct Chunks {
-  int axis;  // from the front
+  int axis;       // from the front
   bool are_rows;  // of the blocks; otherwise they are the columns
   Index length;
 };

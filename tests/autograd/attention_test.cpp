@@ -1,4 +1,5 @@
 #include <headlight/autograd/attention.h>
+#include <headlight/autograd/detail/rotary_attention.h>
 #include <headlight/autograd/grad.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/positions.h>
@@ -52,6 +53,31 @@ AttentionOptions masks(const Sizes& s, DType dtype, int mode) {
     options.bias = where(rand(shape) < 0.8, randn(shape, dtype), -HUGE_VAL);
   }
   return options;
+}
+
+TEST_CASE("attention that turns its own rows gives the bits of rotary and then attention") {
+  const RandomScope stream(3);
+  for (const Sizes& s :
+       std::vector<Sizes>{{1, 1, 1, 1, 2}, {64, 64, 4, 4, 16}, {37, 37, 6, 2, 22, 5}, {270, 270, 2, 1, 64}}) {
+    for (const RotaryOptions& turning :
+         {RotaryOptions(), RotaryOptions{.base = 100, .dims = 2, .first_position = 9}}) {
+      for (const AttentionOptions& options :
+           {AttentionOptions{.causal = false}, AttentionOptions{.window = 20}}) {
+        INFO(s.queries << " queries, d_head " << s.d_head << ", dims " << turning.dims << ", window "
+                       << options.window);
+        const Function inside = [&](const Tensors& x) {
+          return detail::rotary_attention(x[0], x[1], x[2], turning, options);
+        };
+        const Function before = [&](const Tensors& x) {
+          return attention(rotary(x[0], turning), rotary(x[1], turning), x[2], options);
+        };
+        for (const DType dtype : {DType::f32, DType::f64}) {
+          const Tensors qkv = draw_qkv(s, dtype);
+          on_every_target([&] { check_agree(evaluate(inside, qkv), evaluate(before, qkv), 0); });
+        }
+      }
+    }
+  }
 }
 
 TEST_CASE("fused attention agrees with its twin in every mask and grouping mode") {
