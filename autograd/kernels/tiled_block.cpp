@@ -36,10 +36,8 @@ void pack_panels(const Matrix& b, float* panels) {
     const Index width = std::min(Index{panel_columns}, b.columns - column);
     if (b.column_stride != 1) {
       transpose(from, b.column_stride, width, b.rows, panels, panel_columns);
-    } else if (width < panel_columns) {
-      copy_padded(from, b.row_stride, b.rows, width, panels, panel_columns, round_up(width, lanes<float>));
-    } else {  // a constant width unrolls
-      copy_padded(from, b.row_stride, b.rows, panel_columns, panels, panel_columns, panel_columns);
+    } else {
+      copy_padded(from, b.row_stride, b.rows, width, panels, panel_columns);
     }
   }
 }

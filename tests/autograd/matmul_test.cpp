@@ -1,6 +1,9 @@
 // The ways in which matmul folds, cuts and lays out a batch of products.
 #include <headlight/autograd/ops.h>
+#include <headlight/autograd/random.h>
 #include <headlight/autograd/tape.h>
+
+#include <utility>
 
 #include "every_way.h"
 
@@ -37,6 +40,7 @@ TEST_CASE("matmul of batches is right across blocks and threads") {
   check_matmul({{2, 13, 263}, {2, 263, 131}});
   check_matmul({{2, 263, 37}, {2, 131, 263}}, as_columns, as_columns);
   check_matmul({{67, 19, 17}, {67, 17, 33}});
+  check_matmul({{3, 2, 523}, {7, 523}}, as_stored, as_columns);
   check_matmul({{301, 1, 16}, {301, 16, 65}});
 }
 
@@ -52,6 +56,28 @@ TEST_CASE("matmul sums its gradients over the batches that an input is broadcast
   check_matmul({{5, 13, 7}, {7, 19}}, as_stored, [](const Tensor& x) { return broadcast_to(x, {5, 7, 19}); });
   check_matmul({{5, 13, 7}, {7, 19}}, [](const Tensor& x) { return slice(x, 1, 12, 13); });
   check_matmul({{5, 13, 7}, {7, 19}}, [](const Tensor& x) { return slice(x, 1, 2, 13); });
+}
+
+TEST_CASE("matmul is right for any order of its operands' axes in memory") {
+  Random random(1);
+  const auto any_size = [&] { return Shape{1, 1, 2, 3, 9}[static_cast<int>(random.below(5))]; };
+  const auto or_broadcast = [&](Index size) { return random.below(3) == 0 ? 1 : size; };
+  // The shape to store, and the view of it that has the given shape.
+  const auto shuffled = [&](const Shape& shape) {
+    Shape axes = {0, 1, 2, 3};
+    for (int i = 1; i < 4; ++i) std::swap(axes[i], axes[static_cast<int>(random.below(i + 1))]);
+    Shape stored = shape;
+    for (int i = 0; i < 4; ++i) stored[static_cast<int>(axes[i])] = shape[i];
+    return std::pair(stored, Viewer([axes](const Tensor& x) { return permute(x, axes); }));
+  };
+  for (int trial = 0; trial < 500; ++trial) {
+    CAPTURE(trial);
+    const Shape out = {any_size(), any_size(), any_size(), any_size()};
+    const Index depth = any_size();
+    const auto [a, left] = shuffled({or_broadcast(out[0]), or_broadcast(out[1]), out[2], depth});
+    const auto [b, right] = shuffled({or_broadcast(out[0]), or_broadcast(out[1]), depth, out[3]});
+    check_matmul({a, b}, left, right);
+  }
 }
 
 TEST_CASE("matmul reads heads in place, and lays out their gradients as they are") {

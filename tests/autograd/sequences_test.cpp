@@ -52,6 +52,7 @@ TEST_CASE("a conv1d of wide groups is right wherever its windows lie") {
   for (const Conv1dOptions& options : window_placements) check_conv1d({2, 34, 67}, {6, 17, 4}, options);
   check_conv1d({5, 33, 67}, {37, 33, 3}, {.padding = 1});
   check_conv1d({1, 33, 67}, {37, 33, 3}, {.stride = 2});
+  check_conv1d({1, 16, 37}, {523, 16, 1}, {.stride = 2});
   check_conv1d({3, 16, 19}, {1, 16, 1}, {});
   check_conv1d({3, 32, 19}, {2, 16, 2}, {});
   check_conv1d({0, 16, 19}, {3, 16, 2}, {});
