@@ -143,7 +143,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--threads", default=str(len(os.sched_getaffinity(0))))
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=0.3, help="of each turn")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     known = LAYERS + (PLAIN_LAYERS if args.before else [])
     args.layers = args.layers or known
     if unknown := [layer for layer in args.layers if layer not in known]:
