@@ -31,7 +31,8 @@ HWY_INLINE void copy_row(const T* from, Index stride, Index width, T* to) {
   } else if (stride == 0) {
     in_vectors([value = *from](Index) HEADLIGHT_INLINE_LAMBDA { return splat(value); });
   } else {
-    in_vectors([&](Index i) HEADLIGHT_INLINE_LAMBDA { return hn::Reverse(Tag<T>(), load(from - i - lanes<T> + 1)); });
+    in_vectors([&](Index i)
+                   HEADLIGHT_INLINE_LAMBDA { return hn::Reverse(Tag<T>(), load(from - i - lanes<T> + 1)); });
   }
 }
 

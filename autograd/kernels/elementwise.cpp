@@ -34,16 +34,22 @@ HWY_INLINE V combine(V a, V b) {
 void unary(Unary function, double parameter, const View& x, const View& out) {
   with_constant<Unary::exp, Unary::elu>(function, [&]<class F>(F) {
     with_float(x.dtype, [&]<class T>(T) {
-      map<T, T>({out, x}, [=](auto v) HEADLIGHT_INLINE_LAMBDA { return evaluate<F::value>(v, parameter).value; });
+      map<T, T>({out, x},
+                [=](auto v) HEADLIGHT_INLINE_LAMBDA { return evaluate<F::value>(v, parameter).value; });
     });
   });
 }
 
-void unary_backward(Unary function, double parameter, const View& x, const View& upstream, const View& out) {
+void unary_backward(Unary function, double parameter, const View& saved, const View& upstream,
+                    const View& out) {
   with_constant<Unary::exp, Unary::elu>(function, [&]<class F>(F) {
-    with_float(x.dtype, [&]<class T>(T) {
-      map<T, T, T>({out, x, upstream}, [=](auto v, auto dy) HEADLIGHT_INLINE_LAMBDA {
-        return evaluate<F::value>(v, parameter).slope * dy;
+    with_float(out.dtype, [&]<class T>(T) {
+      map<T, T, T>({out, saved, upstream}, [=](auto v, auto dy) HEADLIGHT_INLINE_LAMBDA {
+        if constexpr (slope_follows_from_value(F::value)) {
+          return from_value<F::value>(v).slope * dy;
+        } else {
+          return evaluate<F::value>(v, parameter).slope * dy;
+        }
       });
     });
   });
@@ -61,7 +67,8 @@ void binary(Binary operation, const View& a, const View& b, const View& out) {
   with_constant<Binary::add, Binary::divide>(operation, [&]<class B>(B) {
     with_element(a.dtype, [&]<class T>(T) {
       if constexpr (B::value != Binary::divide || std::is_floating_point_v<T>) {
-        map<T, T, T>({out, a, b}, [](auto x, auto y) HEADLIGHT_INLINE_LAMBDA { return combine<B::value>(x, y); });
+        map<T, T, T>({out, a, b},
+                     [](auto x, auto y) HEADLIGHT_INLINE_LAMBDA { return combine<B::value>(x, y); });
       }
     });
   });
@@ -69,11 +76,11 @@ void binary(Binary operation, const View& a, const View& b, const View& out) {
 
 void add_product(const View& a, const View& b, bool negated, bool accumulate, const View& out) {
   with_float(out.dtype, [&]<class T>(T) {
-    const auto product = [sign = static_cast<T>(negated ? -1 : 1)](auto x, auto y) HEADLIGHT_INLINE_LAMBDA {
-      return x * y * splat(sign);
-    };
+    const auto product = [sign = static_cast<T>(negated ? -1 : 1)](auto x, auto y)
+                             HEADLIGHT_INLINE_LAMBDA { return x * y * splat(sign); };
     if (!accumulate) return map<T, T, T>({out, a, b}, product);
-    map<T, T, T, T>({out, out, a, b}, [=](auto total, auto x, auto y) HEADLIGHT_INLINE_LAMBDA { return total + product(x, y); });
+    map<T, T, T, T>({out, out, a, b}, [=](auto total, auto x, auto y)
+                                          HEADLIGHT_INLINE_LAMBDA { return total + product(x, y); });
   });
 }
 
@@ -92,8 +99,9 @@ HWY_EXPORT(add_product);
 void unary(Unary function, double parameter, const View& x, const View& out) {
   HEADLIGHT_DISPATCH(unary)(function, parameter, x, out);
 }
-void unary_backward(Unary function, double parameter, const View& x, const View& upstream, const View& out) {
-  HEADLIGHT_DISPATCH(unary_backward)(function, parameter, x, upstream, out);
+void unary_backward(Unary function, double parameter, const View& saved, const View& upstream,
+                    const View& out) {
+  HEADLIGHT_DISPATCH(unary_backward)(function, parameter, saved, upstream, out);
 }
 ActivateRun activation_kernel(Unary function, DType dtype) {
   return HEADLIGHT_DISPATCH(activation_kernel)(function, dtype);

@@ -27,7 +27,8 @@ void gather_block(const Block block, Index step) {
   }
 }
 
-// The planes are the indices, the values and the starts of the output's lines. Each line's writes go in order.
+// The planes are the indices, the values and the starts of the output's lines. Each line's writes go in
+// order.
 template <class T, bool Adds>
 void scatter_block(const Block block, Index step) {
   const auto& [indices, values, starts, unused] = block.planes;
@@ -74,7 +75,8 @@ void scatter(const View& values, int axis, const View& indices, bool adds, const
   const Chunks whole_lines{axis, out.strides[axis] == 1 && picks >= narrowest_row, picks};
   with_element(out.dtype, [&]<class T>(T) {
     const auto kernel = adds ? scatter_block<Wrapping<T>, true> : scatter_block<Wrapping<T>, false>;
-    walk_chunks({indices, values, starts}, whole_lines, [&](const Block& block) { kernel(block, out.strides[axis]); });
+    walk_chunks({indices, values, starts}, whole_lines,
+                [&](const Block& block) { kernel(block, out.strides[axis]); });
   });
 }
 
@@ -97,13 +99,15 @@ void gather_rows(const View& x, const detail::AroundAxis& parts, const View& ind
 }
 
 // Threads split the columns, since any two rows may have the same index.
-void scatter_add_rows(const View& rows, const detail::AroundAxis& parts, const View& indices, const View& out) {
+void scatter_add_rows(const View& rows, const detail::AroundAxis& parts, const View& indices,
+                      const View& out) {
   constexpr Index block = 64;
   const Index width = parts.inner;
   const Index blocks = divide_up(width, block);
   const Index count = indices.count();
   if (const SingleElements each{parts.outer}; width == 1) {
-    return scatter(each.as_matrix(rows, count), 1, each.for_every_row(indices), true, each.as_matrix(out, parts.size));
+    return scatter(each.as_matrix(rows, count), 1, each.for_every_row(indices), true,
+                   each.as_matrix(out, parts.size));
   }
   with_element(out.dtype, [&]<class Element>(Element) {
     using T = Wrapping<Element>;
@@ -129,7 +133,8 @@ std::optional<Index> find_outside(const View& indices, Index lowest, Index limit
   parallel_ranges(std::ssize(all), 1, [&](Index begin, Index end) {
     int outside = 0;
 #pragma omp simd reduction(| : outside)
-    for (Index i = begin; i < end; ++i) outside |= static_cast<int>(all[i] < low) | static_cast<int>(all[i] > high);
+    for (Index i = begin; i < end; ++i)
+      outside |= static_cast<int>(all[i] < low) | static_cast<int>(all[i] > high);
     if (outside != 0) found = true;
   });
   if (!found) return std::nullopt;

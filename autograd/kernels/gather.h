@@ -16,7 +16,8 @@ void scatter(const View& values, int axis, const View& indices, bool adds, const
 // out[outer, i] = x[outer, indices[i]]
 void gather_rows(const View& x, const detail::AroundAxis& parts, const View& indices, const View& out);
 // out[outer, indices[i]] += rows[outer, i], where `parts` describes the output.
-void scatter_add_rows(const View& rows, const detail::AroundAxis& parts, const View& indices, const View& out);
+void scatter_add_rows(const View& rows, const detail::AroundAxis& parts, const View& indices,
+                      const View& out);
 
 // The first index outside lowest ... limit - 1, if there is one.
 std::optional<Index> find_outside(const View& indices, Index lowest, Index limit);

@@ -9,6 +9,7 @@
 #include <headlight/autograd/kernels/lanes-inl.h>
 #include <hwy/contrib/math/math-inl.h>
 
+#include <bit>
 #include <numbers>
 
 HWY_BEFORE_NAMESPACE();
@@ -32,6 +33,13 @@ HWY_INLINE V each_lane(V x, const F& function) {
   return load(values);
 }
 
+// Replaces the lanes where the mask is set by a scalar function of x's. It is meant to be rare.
+template <class V, class M, class F>
+HWY_INLINE V except_where(M mask, V result, V x, const F& function) {
+  if (HWY_LIKELY(hn::AllFalse(hn::DFromV<V>(), mask))) return result;
+  return hn::IfThenElse(mask, each_lane(x, function), result);
+}
+
 template <class V, class... Rest>
 HWY_INLINE V polynomial(V x, double lowest, Rest... higher) {
   if constexpr (sizeof...(higher) == 0) {
@@ -53,6 +61,14 @@ constexpr double exponent_shifter = 0x1.8p23 + 127;
 template <class V>
 HWY_INLINE V power_of_two(V shifted) {
   return hn::BitCast(Tag<float>(), hn::ShiftLeft<23>(hn::BitCast(Tag<std::uint32_t>(), shifted)));
+}
+
+// x * 2^n for a whole n from -252 to 254. It takes two factors, since 2^128 itself overflows.
+template <class V>
+HWY_INLINE V times_power_of_two(V x, V n) {
+  const V shifter = constant<V>(exponent_shifter);
+  const V half = hn::MulAdd(n, constant<V>(0.5), shifter);
+  return x * power_of_two(half) * power_of_two(n - (half - shifter) + shifter);
 }
 
 // 2^x for x <= 0, as a softmax needs it: about half the work of exp.
@@ -80,10 +96,7 @@ HWY_INLINE V exp(V x) {
     constexpr double ln2_high = 0.693359375;  // few bits, so that n times it is exact
     const V rest = hn::NegMulAdd(n, constant<V>(std::numbers::ln2 - ln2_high),
                                  hn::NegMulAdd(n, constant<V>(ln2_high), x));
-    // 2^n in two factors, since 2^128 itself overflows.
-    const V half = hn::MulAdd(n, constant<V>(0.5), shifter);
-    const V power = exp2_fraction(rest * constant<V>(std::numbers::log2e)) * power_of_two(half) *
-                    power_of_two(n - (half - shifter) + shifter);
+    const V power = times_power_of_two(exp2_fraction(rest * constant<V>(std::numbers::log2e)), n);
     return hn::IfThenElse(x > constant<V>(100), splat(infinity<float>),
                           hn::IfThenZeroElse(x < constant<V>(-100), power));
   } else {
@@ -94,12 +107,83 @@ HWY_INLINE V exp(V x) {
 template <class V>
 HWY_INLINE V log(V x) {
   if constexpr (is_f32<V>) {
-    const auto ordinary = hn::And(x > constant<V>(0), x < splat(infinity<float>));
-    if (hn::AllTrue(Tag<float>(), hn::Or(ordinary, x == constant<V>(0)))) {
-      return hn::IfThenElse(ordinary, hn::Log(Tag<float>(), x), splat(-infinity<float>));
-    }
+    const auto is_ordinary = hn::And(x > constant<V>(0), x < splat(infinity<float>));
+    const V limit = hn::IfThenElse(x == constant<V>(0), splat(-infinity<float>),
+                                   hn::IfThenElse(x < constant<V>(0), constant<V>(NAN), x));
+    return hn::IfThenElse(is_ordinary, hn::Log(Tag<float>(), x), limit);
+  } else {
+    return each_lane(x, [](double lane) { return std::log(lane); });
   }
-  return each_lane(x, [](Lane<V> lane) { return std::log(lane); });
+}
+
+// These steps are only accurate if a multiply-add rounds once.
+template <class V>
+constexpr bool is_fused_f32 = is_f32<V>&& HWY_NATIVE_FMA;
+
+template <class V>
+HWY_INLINE V whole_power(V x, int exponent) {
+  V product = constant<V>(1);
+  for (int i = 0; i < std::abs(exponent); ++i) product *= x;
+  return exponent < 0 ? constant<V>(1) / product : product;
+}
+
+// With x = m 2^e and m near 1, it is 2^(p e + p log2 m). The large part, p e, is never rounded.
+template <class V>
+HWY_INLINE V fractional_power(V x, float p) {
+  const auto bits = hn::BitCast(Tag<std::uint32_t>(), x);
+  const auto root_half = splat(std::bit_cast<std::uint32_t>(std::numbers::sqrt2_v<float> / 2));
+  const auto field = (bits - root_half) & splat(0xFF800000U);
+  const V e = hn::ConvertTo(Tag<float>(), hn::ShiftRight<23>(hn::BitCast(Tag<std::int32_t>(), field)));
+  const V m = hn::BitCast(Tag<float>(), bits - field);
+  const V s = (m - constant<V>(1)) / (m + constant<V>(1));
+  constexpr double c = 2 * std::numbers::log2e;
+  const V small = splat(p) * s * polynomial(s * s, c, c / 3, c / 5, c / 7, c / 9);  // log m = 2 atanh(s)
+  const V n = hn::Round(hn::MulAdd(splat(p), e, small));
+  const V power = times_power_of_two(exp2_fraction(hn::MulSub(splat(p), e, n) + small),
+                                     hn::Min(hn::Max(n, constant<V>(-200)), constant<V>(200)));
+
+  const auto is_infinite = hn::Abs(x) == splat(infinity<float>);
+  const V at_zero = splat(p > 0 ? 0 : infinity<float>);
+  const V at_infinity = splat(p > 0 ? infinity<float> : 0);
+  const V of_finite = hn::IfThenElse(x > constant<V>(0), power,
+                                     hn::IfThenElse(x == constant<V>(0), at_zero, constant<V>(NAN)));
+  return hn::IfThenElse(is_infinite, at_infinity, of_finite);
+}
+
+template <class V>
+HWY_INLINE V pow(V x, Lane<V> p) {
+  constexpr int largest = 8;  // rounding errors grow with the exponent
+  if (HWY_LIKELY(std::abs(p) <= largest)) {
+    if (const int whole = static_cast<int>(p); p == static_cast<Lane<V>>(whole)) return whole_power(x, whole);
+    if constexpr (is_fused_f32<V>) return fractional_power(x, p);
+  }
+  return each_lane(x, [p](Lane<V> lane) { return std::pow(lane, p); });
+}
+
+// sin(x) is (-1)^n sin(x - n pi), and cos(x) is (-1)^n sin(x - (n - 1/2) pi).
+template <bool Cosine, class V>
+HWY_INLINE V sinusoid(V x) {
+  const auto from_library = [](Lane<V> lane) { return Cosine ? std::cos(lane) : std::sin(lane); };
+  if constexpr (is_fused_f32<V>) {
+    const V shifter = constant<V>(0x1.8p23);  // leaves n in the low bits
+    const V phase = constant<V>(Cosine ? 0.5 : 0);
+    const V shifted = hn::MulAdd(hn::Abs(x), constant<V>(std::numbers::inv_pi), phase) + shifter;
+    const V half_turns = shifted - shifter - phase;
+    V r = hn::Abs(x);
+    HEADLIGHT_UNROLL
+    for (const double part_of_pi : {0x1.921fb6p+1, -0x1.777a5cp-24, -0x1.ee59dap-49}) {
+      r = hn::NegMulAdd(half_turns, constant<V>(part_of_pi), r);
+    }
+    const V size = hn::Abs(r);
+    const V series =
+        polynomial(r * r, -1.0 / 6, 1.0 / 120, -1.0 / 5040, 1.0 / 362880, -1.0 / 39916800, 1.0 / 6227020800);
+    const V sine = hn::CopySignToAbs(hn::Min(hn::MulAdd(r * r * size, series, size), constant<V>(1)), r);
+    const V parity = hn::BitCast(Tag<float>(), hn::ShiftLeft<31>(hn::BitCast(Tag<std::uint32_t>(), shifted)));
+    const V sign = Cosine ? parity : hn::Xor(parity, hn::And(x, hn::SignBit(Tag<float>())));
+    return except_where(hn::Not(hn::Abs(x) < constant<V>(0x1p18)), hn::Xor(sine, sign), x, from_library);
+  } else {
+    return each_lane(x, from_library);
+  }
 }
 
 template <class V>

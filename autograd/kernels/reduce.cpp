@@ -53,11 +53,13 @@ struct Summation {
         Vector<Total> totals[chains] = {total, total, total, total};
         for (Index first = 0; first < chained; first += chains * step) {
           HEADLIGHT_UNROLL
-          for (Index c = 0; c < chains; ++c) totals[c] = add_terms(totals[c], Whole{first + c * step, step}, row);
+          for (Index c = 0; c < chains; ++c)
+            totals[c] = add_terms(totals[c], Whole{first + c * step, step}, row);
         }
         total = (totals[0] + totals[1]) + (totals[2] + totals[3]);
       }
-      each_part_from<Total>(chained, block.width, [&](auto part) HEADLIGHT_INLINE_LAMBDA { total = add_terms(total, part, row); });
+      each_part_from<Total>(chained, block.width,
+                            [&](auto part) HEADLIGHT_INLINE_LAMBDA { total = add_terms(total, part, row); });
       *block.planes[1].template row<Total>(row) = sum_lanes(total);
     }
   }
@@ -70,10 +72,12 @@ struct Summation {
       Vector<Total> totals[chains] = {zero, zero, zero, zero};
       for (Index row = 0; row < block.rows; ++row) {
         HEADLIGHT_UNROLL
-        for (Index c = 0; c < chains; ++c) totals[c] = add_terms(totals[c], Whole{first + c * step, step}, row);
+        for (Index c = 0; c < chains; ++c)
+          totals[c] = add_terms(totals[c], Whole{first + c * step, step}, row);
       }
       HEADLIGHT_UNROLL
-      for (Index c = 0; c < chains; ++c) Whole{first + c * step, step}.store(totals[c], sums.row<Total>(0), sums.stride);
+      for (Index c = 0; c < chains; ++c)
+        Whole{first + c * step, step}.store(totals[c], sums.row<Total>(0), sums.stride);
     }
     each_part_from<Total>(first, block.width, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
       auto total = zero;
@@ -114,8 +118,11 @@ struct Search {
       HEADLIGHT_UNROLL
       for (Index c = 0; c < chains; ++c) meet(bests[c], load(x + first + c * lanes<T>));
     }
-    each_part_from<T>(first, width, [&](auto part) HEADLIGHT_INLINE_LAMBDA { meet(bests[0], part.padded(part.load(x), x[0])); });
-    if (!hn::AllFalse(Tag<T>(), saw_nan)) return std::find_if(x, x + width, [](T each) { return std::isnan(each); }) - x;
+    each_part_from<T>(first, width, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
+      meet(bests[0], part.padded(part.load(x), x[0]));
+    });
+    if (!hn::AllFalse(Tag<T>(), saw_nan))
+      return std::find_if(x, x + width, [](T each) { return std::isnan(each); }) - x;
 
     const V all = better(better(bests[0], bests[1]), better(bests[2], bests[3]));
     const V best = Largest ? hn::MaxOfLanes(Tag<T>(), all) : hn::MinOfLanes(Tag<T>(), all);
@@ -233,7 +240,8 @@ void sum_terms(View x, View factors, bool weighted, const View& total) {
   factors.shape = x.shape;
 
   const bool is_one_line = x.count() == x.shape[axis];
-  const Chunks chunks = chunks_along(x, axis, is_one_line || std::max(x.strides[axis], factors.strides[axis]) <= 1);
+  const Chunks chunks =
+      chunks_along(x, axis, is_one_line || std::max(x.strides[axis], factors.strides[axis]) <= 1);
   const Shape shape = one_for_each_chunk(x, chunks);
   const Tensor partial = shape == out.shape ? Tensor() : empty(shape, out.dtype);
   const auto kernel = HEADLIGHT_DISPATCH(sum_block);

@@ -52,16 +52,18 @@ HWY_INLINE auto chooses_a(bool larger, V a, V b) {
 void compare(Comparison comparison, const View& a, const View& b, const View& out) {
   with_constant<Comparison::less, Comparison::not_equal>(comparison, [&]<class C>(C) {
     with_element(a.dtype, [&]<class T>(T) {
-      map<Flag, T, T>({out, a, b}, [](auto x, auto y) HEADLIGHT_INLINE_LAMBDA { return flags_from<T>(holds<C::value>(x, y)); });
+      map<Flag, T, T>({out, a, b}, [](auto x, auto y) HEADLIGHT_INLINE_LAMBDA {
+        return flags_from<T>(holds<C::value>(x, y));
+      });
     });
   });
 }
 
 void where(const View& condition, const View& if_true, const View& if_false, const View& out) {
   with_element(out.dtype, [&]<class T>(T) {
-    map<T, Flag, T, T>({out, condition, if_true, if_false}, [](auto flags, auto yes, auto no) HEADLIGHT_INLINE_LAMBDA {
-      return hn::IfThenElse(is_zero<T>(flags), no, yes);
-    });
+    map<T, Flag, T, T>({out, condition, if_true, if_false},
+                       [](auto flags, auto yes, auto no)
+                           HEADLIGHT_INLINE_LAMBDA { return hn::IfThenElse(is_zero<T>(flags), no, yes); });
   });
 }
 
@@ -75,11 +77,14 @@ void sign(const View& x, const View& out) {
 
 void choose(bool larger, const View& a, const View& b, const View& out) {
   with_element(out.dtype, [&]<class T>(T) {
-    map<T, T, T>({out, a, b}, [=](auto x, auto y) HEADLIGHT_INLINE_LAMBDA { return hn::IfThenElse(chooses_a(larger, x, y), x, y); });
+    map<T, T, T>({out, a, b}, [=](auto x, auto y) HEADLIGHT_INLINE_LAMBDA {
+      return hn::IfThenElse(chooses_a(larger, x, y), x, y);
+    });
   });
 }
 
-void choose_backward(bool larger, bool of_a, const View& a, const View& b, const View& upstream, const View& out) {
+void choose_backward(bool larger, bool of_a, const View& a, const View& b, const View& upstream,
+                     const View& out) {
   with_float(out.dtype, [&]<class T>(T) {
     map<T, T, T, T>({out, a, b, upstream}, [=](auto x, auto y, auto dy) HEADLIGHT_INLINE_LAMBDA {
       const auto a_won = chooses_a(larger, x, y);
@@ -90,16 +95,18 @@ void choose_backward(bool larger, bool of_a, const View& a, const View& b, const
 
 void clamp(const View& x, double lowest, double highest, const View& out) {
   with_element(out.dtype, [&]<class T>(T) {
-    map<T, T>({out, x}, [low = convert<T>(lowest), high = convert<T>(highest)](auto v) HEADLIGHT_INLINE_LAMBDA {
-      const auto raised = hn::IfThenElse(v < splat(low), splat(low), v);
-      return hn::IfThenElse(raised > splat(high), splat(high), raised);
-    });
+    map<T, T>({out, x},
+              [low = convert<T>(lowest), high = convert<T>(highest)](auto v) HEADLIGHT_INLINE_LAMBDA {
+                const auto raised = hn::IfThenElse(v < splat(low), splat(low), v);
+                return hn::IfThenElse(raised > splat(high), splat(high), raised);
+              });
   });
 }
 
 void clamp_backward(const View& x, double lowest, double highest, const View& upstream, const View& out) {
   with_float(out.dtype, [&]<class T>(T) {
-    map<T, T, T>({out, x, upstream}, [low = convert<T>(lowest), high = convert<T>(highest)](auto v, auto dy) HEADLIGHT_INLINE_LAMBDA {
+    map<T, T, T>({out, x, upstream}, [low = convert<T>(lowest), high = convert<T>(highest)](
+                                         auto v, auto dy) HEADLIGHT_INLINE_LAMBDA {
       return hn::IfThenElseZero(hn::And(v >= splat(low), v <= splat(high)), dy);
     });
   });
@@ -129,7 +136,8 @@ void sign(const View& x, const View& out) { HEADLIGHT_DISPATCH(sign)(x, out); }
 void choose(bool larger, const View& a, const View& b, const View& out) {
   HEADLIGHT_DISPATCH(choose)(larger, a, b, out);
 }
-void choose_backward(bool larger, bool of_a, const View& a, const View& b, const View& upstream, const View& out) {
+void choose_backward(bool larger, bool of_a, const View& a, const View& b, const View& upstream,
+                     const View& out) {
   HEADLIGHT_DISPATCH(choose_backward)(larger, of_a, a, b, upstream, out);
 }
 void clamp(const View& x, double lowest, double highest, const View& out) {

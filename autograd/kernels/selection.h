@@ -14,7 +14,8 @@ void sign(const View& x, const View& out);
 // The larger or the smaller, and `a` of equals. A NaN on either side is chosen, so that it is not hidden.
 void choose(bool larger, const View& a, const View& b, const View& out);
 // The upstream gradient where the given side was chosen, and 0 elsewhere.
-void choose_backward(bool larger, bool of_a, const View& a, const View& b, const View& upstream, const View& out);
+void choose_backward(bool larger, bool of_a, const View& a, const View& b, const View& upstream,
+                     const View& out);
 
 // A NaN stays, and the upper bound wins if they cross.
 void clamp(const View& x, double lowest, double highest, const View& out);

@@ -14,61 +14,107 @@ HWY_BEFORE_NAMESPACE();
 namespace headlight::kernels::HWY_NAMESPACE {
 namespace {
 
-// Finite even if the whole row is -inf, so that x - maximum is never inf - inf.
+// Softmax is written once, for two kinds of lines. Each cuts itself into parts, and can finish a sum or a
+// maximum that was taken part by part, so that each lane has that of its own line.
 template <class T>
-T row_maximum(const T* x, Index width) {
+struct Row {
+  template <class F>
+  HWY_INLINE void each(const F& body) const {
+    each_part<T>(length, body);
+  }
+  HWY_INLINE Vector<T> sums(Vector<T> partial) const { return hn::SumOfLanes(Tag<T>(), partial); }
+  HWY_INLINE Vector<T> maxima(Vector<T> partial) const { return hn::MaxOfLanes(Tag<T>(), partial); }
+  HWY_INLINE void store_one_each(Vector<T> results, T* out) const { *out = hn::GetLane(results); }
+
+  Index length;
+};
+
+// One line in each lane.
+template <class T, class P>
+struct Columns {
+  struct Step {
+    HWY_INLINE Vector<T> load(const T* lines) const { return part.load(lines + offset); }
+    HWY_INLINE void store(Vector<T> value, T* lines) const { part.store(value, lines + offset); }
+    HWY_INLINE Vector<T> padded(Vector<T> value, T /*padding*/) const { return value; }
+
+    P part;
+    Index offset;
+  };
+
+  template <class F>
+  HWY_INLINE void each(const F& body) const {
+    for (Index i = 0; i < length; ++i) body(Step{part, i * stride});
+  }
+  HWY_INLINE Vector<T> sums(Vector<T> partial) const { return partial; }
+  HWY_INLINE Vector<T> maxima(Vector<T> partial) const { return partial; }
+  HWY_INLINE void store_one_each(Vector<T> results, T* out) const { part.store(results, out); }
+
+  P part;
+  Index length;
+  Index stride;
+};
+
+// Finite even if a whole line is -inf, so that x - maximum is never inf - inf.
+template <class Lines, class T>
+HWY_INLINE Vector<T> maxima_of(Lines lines, const T* x) {
   auto largest = splat(std::numeric_limits<T>::lowest());
-  each_part<T>(width,
-               [&](auto part) { largest = hn::Max(largest, part.padded(part.load(x), -infinity<T>)); });
-  return max_lanes(largest);
+  lines.each([&](auto part) HEADLIGHT_INLINE_LAMBDA {
+    largest = hn::Max(largest, part.padded(part.load(x), -infinity<T>));
+  });
+  return lines.maxima(largest);
 }
 
-// The sum of exp(x - maximum). The terms go to `terms` unless that is null.
-template <class T>
-T sum_exponentials(const T* x, Index width, T maximum, std::type_identity_t<T>* terms) {
+// The sums of exp(x - maximum). The terms go to `terms` unless that is null.
+template <class Lines, class T>
+HWY_INLINE Vector<T> sum_exponentials(Lines lines, const T* x, Vector<T> maxima,
+                                      std::type_identity_t<T>* terms) {
   auto total = splat<T>(0);
-  each_part<T>(width, [&](auto part) HEADLIGHT_INLINE_LAMBDA {
-    const auto term = part.padded(exp_negative(part.load(x) - splat(maximum)), 0);
+  lines.each([&](auto part) HEADLIGHT_INLINE_LAMBDA {
+    const auto term = part.padded(exp_negative(part.load(x) - maxima), 0);
     if (terms != nullptr) part.store(term, terms);
     total += term;
   });
-  return sum_lanes(total);
+  return lines.sums(total);
 }
 
-template <class T>
-void softmax_row(const T* x, Index width, bool logarithm, T* out) {
-  const T maximum = row_maximum(x, width);
-  const T total = sum_exponentials(x, width, maximum, logarithm ? nullptr : out);
+template <class Lines, class T>
+void softmax_of(Lines lines, const T* x, bool logarithm, T* out) {
+  const auto maxima = maxima_of(lines, x);
+  const auto totals = sum_exponentials(lines, x, maxima, logarithm ? nullptr : out);
+  const auto is_masked = totals == splat<T>(0);
   if (logarithm) {
-    const T shift = total == 0 ? 0 : std::log(total);
-    each_part<T>(width, [&](auto part) { part.store(part.load(x) - splat(maximum) - splat(shift), out); });
+    const auto shifts = hn::IfThenZeroElse(is_masked, log(totals));
+    lines.each([&](auto part) HEADLIGHT_INLINE_LAMBDA { part.store(part.load(x) - maxima - shifts, out); });
   } else {
-    const T scale = total == 0 ? 0 : 1 / total;
-    each_part<T>(width, [&](auto part) { part.store(part.load(out) * splat(scale), out); });
+    const auto scales = hn::IfThenZeroElse(is_masked, splat<T>(1) / totals);
+    lines.each([&](auto part) HEADLIGHT_INLINE_LAMBDA { part.store(part.load(out) * scales, out); });
   }
 }
 
-template <class T>
-void softmax_row_backward(const T* y, const T* upstream, Index width, bool logarithm, T* out) {
+template <class Lines, class T>
+void softmax_backward_of(Lines lines, const T* y, const T* upstream, bool logarithm, T* out) {
   auto total = splat<T>(0);
-  each_part<T>(width, [&](auto part) {
+  lines.each([&](auto part) HEADLIGHT_INLINE_LAMBDA {
     total += logarithm ? part.load(upstream) : part.load(upstream) * part.load(y);
   });
-  total = splat(sum_lanes(total));
-  each_part<T>(width, [&](auto part) {
+  total = lines.sums(total);
+  lines.each([&](auto part) HEADLIGHT_INLINE_LAMBDA {
     const auto dy = part.load(upstream);
     part.store(logarithm ? hn::NegMulAdd(exp_negative(part.load(y)), total, dy) : part.load(y) * (dy - total),
                out);
   });
 }
 
-template <class T>
-T logsumexp_row(const T* x, Index width) {
-  const T maximum = row_maximum(x, width);
-  if (maximum == infinity<T> && std::none_of(x, x + width, [](T each) { return std::isnan(each); })) {
-    return maximum;
-  }
-  return maximum + std::log(sum_exponentials(x, width, maximum, nullptr));
+template <class Lines, class T>
+void logsumexp_of(Lines lines, const T* x, T* out) {
+  const auto maxima = maxima_of(lines, x);
+  auto total = splat<T>(0);
+  lines.each([&](auto part) HEADLIGHT_INLINE_LAMBDA {
+    const auto value = part.load(x);
+    total +=
+        part.padded(exp_negative(hn::IfThenZeroElse(value == maxima, value - maxima)), 0);  // both may be inf
+  });
+  lines.store_one_each(maxima + log(lines.sums(total)), out);
 }
 
 // The mean of maximum - x.
@@ -105,23 +151,48 @@ void each_row(const View& x, const F& row) {
   });
 }
 
+// Calls body(zero of the element type, lines, offset of their first element, index of the first line).
+template <class F>
+void each_line(const View& x, int axis, const F& body) {
+  constexpr Index block = 64;  // columns that one thread takes, so that threads share few cache lines
+  const detail::AroundAxis parts = detail::around_axis(x.shape, axis);
+  const Index blocks = divide_up(parts.inner, block);
+  with_float(x.dtype, [&]<class T>(T zero) {
+    parallel_ranges(parts.outer * blocks, 2 * parts.size * std::min(block, parts.inner),
+                    [&](Index begin, Index end) {
+                      for (Index unit = begin; unit < end; ++unit) {
+                        if (parts.inner == 1) {
+                          body(zero, Row<T>{parts.size}, unit * parts.size, unit);
+                          continue;
+                        }
+                        const Index outer = unit / blocks;
+                        const Index column = unit % blocks * block;
+                        each_part<T>(std::min(block, parts.inner - column), [&]<class P>(P part) {
+                          body(zero, Columns<T, P>{part, parts.size, parts.inner},
+                               outer * parts.size * parts.inner + column, outer * parts.inner + column);
+                        });
+                      }
+                    });
+  });
+}
+
 }  // namespace
 
-void softmax(const View& x, bool logarithm, const View& out) {
-  each_row(x, [&]<class T>(T, Index, Index at, Index width) {
-    softmax_row(x.as<T>() + at, width, logarithm, out.as<T>() + at);
+void softmax(const View& x, int axis, bool logarithm, const View& out) {
+  each_line(x, axis, [&]<class T>(T, auto lines, Index at, Index) {
+    softmax_of(lines, x.as<T>() + at, logarithm, out.as<T>() + at);
   });
 }
 
-void softmax_backward(const View& y, const View& upstream, bool logarithm, const View& out) {
-  each_row(y, [&]<class T>(T, Index, Index at, Index width) {
-    softmax_row_backward(y.as<T>() + at, upstream.as<T>() + at, width, logarithm, out.as<T>() + at);
+void softmax_backward(const View& y, const View& upstream, int axis, bool logarithm, const View& out) {
+  each_line(y, axis, [&]<class T>(T, auto lines, Index at, Index) {
+    softmax_backward_of(lines, y.as<T>() + at, upstream.as<T>() + at, logarithm, out.as<T>() + at);
   });
 }
 
-void logsumexp(const View& x, const View& out) {
-  each_row(x, [&]<class T>(T, Index row, Index at, Index width) {
-    out.as<T>()[row] = logsumexp_row(x.as<T>() + at, width);
+void logsumexp(const View& x, int axis, const View& out) {
+  each_line(x, axis, [&]<class T>(T, auto lines, Index at, Index first) {
+    logsumexp_of(lines, x.as<T>() + at, out.as<T>() + first);
   });
 }
 
@@ -132,8 +203,9 @@ void cross_entropy(const CrossEntropy& problem, const View& losses) {
     if (target < 0) return;
     const T* const x = problem.logits.as<T>() + at;
     T* const statistics = problem.statistics.as<T>() + 2 * row;
-    statistics[0] = row_maximum(x, width);
-    statistics[1] = sum_exponentials(x, width, statistics[0], nullptr);
+    const auto maximum = maxima_of(Row<T>{width}, x);
+    statistics[0] = hn::GetLane(maximum);
+    statistics[1] = hn::GetLane(sum_exponentials(Row<T>{width}, x, maximum, nullptr));
     T shortfall = statistics[0] - x[target];
     if (const auto smoothing = static_cast<T>(problem.smoothing); smoothing != 0) {
       shortfall = (1 - smoothing) * shortfall + smoothing * mean_shortfall(x, width, statistics[0]);
@@ -167,13 +239,13 @@ HWY_EXPORT(logsumexp);
 HWY_EXPORT(cross_entropy);
 HWY_EXPORT(cross_entropy_backward);
 
-void softmax(const View& x, bool logarithm, const View& out) {
-  HEADLIGHT_DISPATCH(softmax)(x, logarithm, out);
+void softmax(const View& x, int axis, bool logarithm, const View& out) {
+  HEADLIGHT_DISPATCH(softmax)(x, axis, logarithm, out);
 }
-void softmax_backward(const View& y, const View& upstream, bool logarithm, const View& out) {
-  HEADLIGHT_DISPATCH(softmax_backward)(y, upstream, logarithm, out);
+void softmax_backward(const View& y, const View& upstream, int axis, bool logarithm, const View& out) {
+  HEADLIGHT_DISPATCH(softmax_backward)(y, upstream, axis, logarithm, out);
 }
-void logsumexp(const View& x, const View& out) { HEADLIGHT_DISPATCH(logsumexp)(x, out); }
+void logsumexp(const View& x, int axis, const View& out) { HEADLIGHT_DISPATCH(logsumexp)(x, axis, out); }
 void cross_entropy(const CrossEntropy& problem, const View& losses) {
   HEADLIGHT_DISPATCH(cross_entropy)(problem, losses);
 }

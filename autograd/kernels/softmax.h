@@ -1,14 +1,15 @@
-// Softmax and its relatives, over the last axis of contiguous views.
+// Softmax and its relatives, on contiguous views.
 #pragma once
 
 #include <headlight/autograd/kernels/view.h>
 
 namespace headlight::kernels {
 
-void softmax(const View& x, bool logarithm, const View& out);
-void softmax_backward(const View& y, const View& upstream, bool logarithm, const View& out);
-void logsumexp(const View& x, const View& out);  // one number for each row
+void softmax(const View& x, int axis, bool logarithm, const View& out);
+void softmax_backward(const View& y, const View& upstream, int axis, bool logarithm, const View& out);
+void logsumexp(const View& x, int axis, const View& out);  // one number for each line
 
+// Over the last axis.
 struct CrossEntropy {
   View logits;
   View targets;     // negative ones are skipped

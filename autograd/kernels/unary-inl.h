@@ -20,37 +20,40 @@ struct Sloped {
 };
 
 template <Unary F, class V>
+requires(slope_follows_from_value(F)) HWY_INLINE Sloped<V> from_value(V y) {
+  if constexpr (F == Unary::exp) return {y, y};
+  if constexpr (F == Unary::sqrt) return {y, constant<V>(0.5) / y};
+  if constexpr (F == Unary::tanh) return {y, hn::NegMulAdd(y, y, constant<V>(1))};
+  if constexpr (F == Unary::sigmoid) return {y, hn::NegMulAdd(y, y, y)};
+  if constexpr (F == Unary::relu) return {y, hn::IfThenElseZero(y > constant<V>(0), constant<V>(1))};
+}
+
+template <Unary F, class V>
 HWY_INLINE Sloped<V> evaluate(V x, [[maybe_unused]] double parameter = 0) {
   using T = Lane<V>;
   const V zero = constant<V>(0);
   const V one = constant<V>(1);
   if constexpr (F == Unary::exp) {
-    const V y = exp(x);
-    return {y, y};
+    return from_value<F>(exp(x));
   } else if constexpr (F == Unary::log) {
     return {log(x), one / x};
   } else if constexpr (F == Unary::sqrt) {
-    const V y = hn::Sqrt(x);
-    return {y, constant<V>(0.5) / y};
+    return from_value<F>(hn::Sqrt(x));
   } else if constexpr (F == Unary::pow) {
     const auto p = static_cast<T>(parameter);
-    if (p == 2) return {x * x, x + x};
-    return {each_lane(x, [p](T lane) { return std::pow(lane, p); }),
-            each_lane(x, [p](T lane) { return p == 0 ? 0 : p * std::pow(lane, p - 1); })};
+    return {pow(x, p), p == 0 ? zero : splat(p) * pow(x, p - 1)};
   } else if constexpr (F == Unary::abs) {
     return {hn::Abs(x), hn::IfThenZeroElse(x == zero, hn::CopySign(one, x))};
-  } else if constexpr (F == Unary::sin || F == Unary::cos) {
-    const V sine = each_lane(x, [](T lane) { return std::sin(lane); });
-    const V cosine = each_lane(x, [](T lane) { return std::cos(lane); });
-    return F == Unary::sin ? Sloped<V>{sine, cosine} : Sloped<V>{cosine, hn::Neg(sine)};
+  } else if constexpr (F == Unary::sin) {
+    return {sinusoid<false>(x), sinusoid<true>(x)};
+  } else if constexpr (F == Unary::cos) {
+    return {sinusoid<true>(x), hn::Neg(sinusoid<false>(x))};
   } else if constexpr (F == Unary::tanh) {
-    const V y = tanh(x);
-    return {y, hn::NegMulAdd(y, y, one)};
+    return from_value<F>(tanh(x));
   } else if constexpr (F == Unary::sigmoid) {
-    const V y = sigmoid(x);
-    return {y, hn::NegMulAdd(y, y, y)};
+    return from_value<F>(sigmoid(x));
   } else if constexpr (F == Unary::relu) {
-    return {hn::IfThenZeroElse(x < zero, x), hn::IfThenElseZero(x > zero, one)};
+    return from_value<F>(hn::IfThenZeroElse(x < zero, x));
   } else if constexpr (F == Unary::gelu) {
     const V density = bell(x);
     const V cdf = normal_cdf(x, density);

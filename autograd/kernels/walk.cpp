@@ -18,7 +18,8 @@ Axis common_axis(std::span<const View> views, int axis) {
   Axis common{.size = views[0].shape[axis]};
   for (std::size_t v = 0; v < views.size(); ++v) {
     const View& view = views[v];
-    if (from_end >= -view.shape.rank() && view.shape[from_end] != 1) common.strides[v] = view.strides[from_end];
+    if (from_end >= -view.shape.rank() && view.shape[from_end] != 1)
+      common.strides[v] = view.strides[from_end];
   }
   return common;
 }
@@ -134,10 +135,18 @@ bool bring_transposed_axis_in(Axes& axes) {
   return false;
 }
 
+// Wide blocks let the CPU fetch ahead, so they are only as narrow as it takes to have a few pieces of work.
+Index columns_per_block(Index elements, Index rows) {
+  constexpr Index fewest_pieces = 16;
+  const Index wanted =
+      std::max(items_per_piece(rows), std::min<Index>(elements / rows / fewest_pieces, 1024));
+  return round_up(wanted, 64);  // whole cache lines, which threads then don't share
+}
+
 }  // namespace
 
 void walk_blocks(std::initializer_list<View> views, Callback<const Block&> visit) {
-  constexpr Index transposed_rows = 32;
+  constexpr Index transposed_rows = 64;
   if (views.begin()->count() == 0) return;
   Axes axes(views);
   const bool is_transposed = bring_transposed_axis_in(axes);
@@ -146,7 +155,8 @@ void walk_blocks(std::initializer_list<View> views, Callback<const Block&> visit
   const bool is_awkward = along.size < narrowest_row ||
                           std::ranges::any_of(along.strides, [](Index step) { return step < 0 || step > 1; });
   const Index elements = is_awkward ? awkward_block : elements_per_piece;
-  const Index width = std::min(along.size, elements / std::min(across.size, is_transposed ? transposed_rows : 1));
+  const Index width =
+      std::min(along.size, elements / std::min(across.size, is_transposed ? transposed_rows : 1));
   Grid(axes, width, std::min(across.size, elements / width)).walk(1, visit);
 }
 
@@ -177,8 +187,9 @@ void walk_chunks(std::initializer_list<View> views, const Chunks& chunks, Callba
   axes.move(axes.count++, place);
 
   const Index length = std::min(chunks.length, along.size);
-  const Index fitting = items_per_piece(length);
-  const Index lines = std::min(all_lines, chunks.are_rows ? fitting : round_up(fitting, 64));
+  const Index lines =
+      std::min(all_lines,
+               chunks.are_rows ? items_per_piece(length) : columns_per_block(views.begin()->count(), length));
   Grid grid(axes, chunks.are_rows ? length : lines, chunks.are_rows ? lines : length);
   for (std::size_t v = 0; v < views.size(); ++v) {
     if (axes.views[v].shape[chunks.axis] != along.size) grid.set_step(place, v, 1);

@@ -39,7 +39,7 @@ struct Block {
 };
 
 constexpr Index narrowest_row = 8;     // a narrower one wastes most of a vector
-constexpr Index awkward_block = 2048;  // the most elements in a block whose rows are narrow or have gaps
+constexpr Index awkward_block = 4096;  // the most elements in a block whose rows are narrow or have gaps
 
 // Covers the first view with blocks, in the order of its memory. The others broadcast to its shape. Where one
 // of them is transposed, blocks are nearly square, so that each view uses its cache lines whole.
@@ -51,7 +51,7 @@ void walk_lines(std::initializer_list<View> views, int axis, Callback<const Run&
 
 // How a reduction cuts the lines along an axis.
 struct Chunks {
-  int axis;  // from the front
+  int axis;       // from the front
   bool are_rows;  // of the blocks; otherwise they are the columns
   Index length;
 };

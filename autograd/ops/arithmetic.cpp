@@ -52,17 +52,21 @@ Tensor choose(const char* name, const Tensor& a, const Tensor& b, bool larger) {
   });
 }
 
-// Gives an input the gradient a * b, or its negative, without storing the product. `a` has the output's shape.
+// Gives an input the gradient a * b, or its negative, without storing the product. `a` has the output's
+// shape.
 void add_product(Gradients& g, int input, const Tensor& a, const Tensor& b, bool negated = false) {
   if (!g.wants(input)) return;
   if (g.recorded()) return g.add(input, negated ? -(a * b) : a * b);
   if (g.input(input).count() == a.count()) {
     const auto [target, accumulate] = detail::gradient_target(g, input);
-    const kernels::View same_elements(target.data, target.dtype, a.shape(), detail::contiguous_strides(a.shape()));
+    const kernels::View same_elements(target.data, target.dtype, a.shape(),
+                                      detail::contiguous_strides(a.shape()));
     return kernels::add_product(a, b, negated, accumulate, same_elements);
   }
   // The sum reads both in one order, so a transposed one is better copied first.
-  const auto in_rows = [](const Tensor& x) { return x.rank() > 0 && x.strides()[-1] > 1 ? contiguous(x) : x; };
+  const auto in_rows = [](const Tensor& x) {
+    return x.rank() > 0 && x.strides()[-1] > 1 ? contiguous(x) : x;
+  };
   const Tensor total = detail::empty_like(g.input(input));
   kernels::sum_products(in_rows(a), in_rows(b), total);
   g.add(input, negated ? -total : total);

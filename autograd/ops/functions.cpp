@@ -89,7 +89,8 @@ Tensor apply(Unary function, const Tensor& x, double exponent = 0) {
     if (g.recorded()) return g.add(0, g.output() * composed_slope(function, exponent, x, g.result()));
     const Tensor upstream = detail::take_output(g);
     const Tensor dx = detail::reuse(upstream);
-    kernels::unary_backward(function, exponent, x, upstream, dx);
+    kernels::unary_backward(function, exponent, slope_follows_from_value(function) ? g.result() : x, upstream,
+                            dx);
     g.add(0, dx);
   });
 }

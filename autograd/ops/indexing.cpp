@@ -119,7 +119,8 @@ Tensor gather(const Tensor& x, int axis, const Tensor& indices) {
   const Tensor picks = broadcast_to(checked_indices(op, indices, x.size(axis)), *shape);
   const Tensor result = empty(*shape, x.dtype());
   kernels::gather(x, axis, picks, result);
-  return op.record_differentiable(result, [axis, picks](Gradients& g) { detail::scatter_gradient(g, axis, picks); });
+  return op.record_differentiable(result,
+                                  [axis, picks](Gradients& g) { detail::scatter_gradient(g, axis, picks); });
 }
 
 Tensor scatter(const Tensor& x, int axis, const Tensor& indices, const Tensor& source) {

@@ -21,8 +21,9 @@ Tensor run_with_slope(const char* name, kernels::Unary function, double paramete
   kernels::unary(function, parameter, x, y);
   return op.record_differentiable(y, [=](Gradients& g) {
     if (g.recorded()) return g.add(0, g.output() * slope(x));
-    const Tensor dx = detail::empty_like(x);
-    kernels::unary_backward(function, parameter, x, g.output(), dx);
+    const Tensor upstream = detail::take_output(g);
+    const Tensor dx = detail::reuse(upstream);
+    kernels::unary_backward(function, parameter, x, upstream, dx);
     g.add(0, dx);
   });
 }
@@ -33,7 +34,8 @@ Tensor sign(const Tensor& x) {
   Op op("sign", {x});
   const Tensor y = detail::empty_like(x);
   kernels::sign(x, y);
-  return op.record_differentiable(y, [](Gradients& g) { g.add(0, zeros(g.output().shape(), g.output().dtype())); });
+  return op.record_differentiable(
+      y, [](Gradients& g) { g.add(0, zeros(g.output().shape(), g.output().dtype())); });
 }
 
 Tensor clamp(const Tensor& x, double lowest, double highest) {
@@ -81,13 +83,8 @@ Tensor logsumexp(const Tensor& x, int axis, bool keep_axis) {
   detail::expect_float(op, x);
   axis = detail::checked_axis(op, axis, x.rank());
   const Shape kept = x.shape().with(axis, 1);
-  Shape axis_last;
-  for (int each = 0; each < x.rank(); ++each) {
-    if (each != axis) axis_last.push_back(each);
-  }
-  axis_last.push_back(axis);
   const Tensor result = empty(keep_axis ? kept : kept.without(axis), x.dtype());
-  kernels::logsumexp(contiguous(permute(x, axis_last)), result);
+  kernels::logsumexp(contiguous(x), axis, result);
   return op.record_differentiable(
       result, [=](Gradients& g) { g.add(0, softmax(x, axis) * reshape(g.output(), kept)); });
 }

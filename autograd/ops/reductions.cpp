@@ -3,6 +3,7 @@
 #include <headlight/autograd/detail/scatter_gradient.h>
 #include <headlight/autograd/kernels/reduce.h>
 #include <headlight/autograd/kernels/softmax.h>
+#include <headlight/autograd/kernels/walk.h>
 #include <headlight/autograd/ops.h>
 
 #include <utility>
@@ -77,24 +78,33 @@ Tensor extreme_of_all(Tensor (*along)(const Tensor&, int, bool), const Tensor& x
   return along(reshape(candidates, {candidates.count()}), 0, false);
 }
 
-Tensor keep_or_drop(const Tensor& x, int axis, bool keep_axis) { return keep_axis ? x : reshape(x, x.shape().without(axis)); }
+Tensor keep_or_drop(const Tensor& x, int axis, bool keep_axis) {
+  return keep_axis ? x : reshape(x, x.shape().without(axis));
+}
 
 Tensor normalize_exponentials(const char* name, const Tensor& x, int axis, bool logarithm) {
   Op op(name, {x});
   detail::expect_float(op, x);
-  detail::checked_axis(op, axis, x.rank());
-  const Tensor rows = contiguous(transpose(x, axis, -1));
-  const Tensor y = detail::empty_like(rows);
-  kernels::softmax(rows, logarithm, y);
-  return op.record_differentiable(contiguous(transpose(y, axis, -1)), [=](Gradients& g) {
+  axis = detail::checked_axis(op, axis, x.rank());
+  // Lines that lie side by side go one to a lane. If too few do, they are turned into rows.
+  const int place =
+      detail::around_axis(x.shape(), axis).inner >= kernels::narrowest_row ? axis : x.rank() - 1;
+  const auto swapped = [=](const Tensor& t) {
+    return contiguous(place == axis ? t : transpose(t, axis, place));
+  };
+  const Tensor lines = swapped(x);
+  const Tensor y = detail::empty_like(lines);
+  kernels::softmax(lines, place, logarithm, y);
+  return op.record_differentiable(swapped(y), [=](Gradients& g) {
     if (g.recorded()) {
       const Tensor& dy = g.output();
       return g.add(0, logarithm ? dy - exp(g.result()) * sum(dy, axis, true)
                                 : g.result() * (dy - sum(dy * g.result(), axis, true)));
     }
-    const Tensor dx = detail::empty_like(y);
-    kernels::softmax_backward(y, contiguous(transpose(g.output(), axis, -1)), logarithm, dx);
-    g.add(0, transpose(dx, axis, -1));
+    const Tensor upstream = swapped(detail::take_output(g));
+    const Tensor dx = detail::reuse(upstream);
+    kernels::softmax_backward(y, upstream, place, logarithm, dx);
+    g.add(0, swapped(dx));
   });
 }
 

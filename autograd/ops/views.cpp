@@ -44,7 +44,8 @@ void add_to_window(Gradients& g, int axis, Index begin, Index length) {
       whole.as<char>() + begin * whole.strides[axis] * detail::element_bytes(whole.dtype), whole.dtype,
       whole.shape.with(axis, length), whole.strides);
   const Tensor upstream = reshape(g.output(), window.shape);
-  accumulate ? kernels::binary(kernels::Binary::add, window, upstream, window) : kernels::copy(upstream, window);
+  accumulate ? kernels::binary(kernels::Binary::add, window, upstream, window)
+             : kernels::copy(upstream, window);
 }
 
 }  // namespace

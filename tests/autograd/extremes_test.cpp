@@ -9,6 +9,7 @@
 #include <headlight/autograd/sorting.h>
 
 #include <limits>
+#include <numbers>
 
 #include "evaluate.h"
 #include "support/checks.h"
@@ -91,6 +92,86 @@ TEST_CASE("functions reach their limits") {
     CHECK(holds(log_sigmoid(full({}, 30, dtype)), {-std::exp(-30.0)}));
     CHECK(holds(elu(full({}, -1e-9, dtype)), {-1e-9}));
     CHECK(holds(sign(tensor({4}, {-inf, 0, NAN, inf}, dtype)), {-1, 0, 0, 1}));
+  });
+}
+
+// The largest error of an f32 function against its f64 self, which is the C library's, in f32's epsilons.
+double worst_error(const std::function<Tensor(const Tensor&)>& function, const Tensor& x) {
+  const Tensor exact = function(cast(x, DType::f64));
+  const Tensor errors = abs(cast(function(x), DType::f64) / exact - 1);
+  return max(errors).item() / std::numeric_limits<float>::epsilon();
+}
+
+TEST_CASE("f32 sin and cos are accurate near their zeros and for huge arguments") {
+  const Tensor quarter_turns = cast((arange(200000, DType::f64) + 1) * (std::numbers::pi / 2), DType::f32);
+  const Tensor of_every_size = exp(rand({20000}) * 160 - 80);
+  on_every_target([&] {
+    for (const Tensor& x : {randn({20000}) * 4, quarter_turns, -quarter_turns, of_every_size}) {
+      CHECK(worst_error(sin, x) < 2);
+      CHECK(worst_error(cos, x) < 2);
+      CHECK(max(maximum(abs(sin(x)), abs(cos(x)))).item() <= 1);
+    }
+    CHECK(holds(sin(tensor({4}, {-inf, inf, NAN, 0})), {NAN, NAN, NAN, 0}));
+    CHECK(holds(cos(tensor({4}, {-inf, inf, NAN, 0})), {NAN, NAN, NAN, 1}));
+    CHECK(std::signbit(sin(full({}, -0.0)).item()));
+  });
+}
+
+TEST_CASE("f32 pow is accurate over the whole range, and has the C library's special values") {
+  on_every_target([] {
+    for (const double p : {-20.5, -8.0, -7.75, -1.5, -1.0, -0.25, 0.0, 0.125, 0.5, 1.0, 2.0, 3.0, 7.5, 9.0}) {
+      CAPTURE(p);
+      const Tensor x = exp((rand({20000}) * 160 - 80) / std::max(std::abs(p), 1.0));
+      CHECK(worst_error([p](const Tensor& base) { return pow(base, p); }, x) < 2 + std::abs(p) / 2);
+
+      const Tensor special = tensor({9}, {0, -0.0, 1, -1, -2, inf, -inf, NAN, 0x1p127});
+      const Tensor expected = cast(pow(cast(special, DType::f64), p), DType::f32);
+      for (Index i = 0; i < special.count(); ++i) {
+        CAPTURE(i);
+        CHECK(holds(select(pow(special, p), 0, i), {expected.at({i})}));
+        if (i < 8) CHECK(holds(select(expected, 0, i), {std::pow(special.at({i}), p)}));
+      }
+    }
+  });
+}
+
+TEST_CASE("maximum and minimum pass on a NaN from either side, and the first of equals gets the gradient") {
+  in_both_precisions([](DType dtype) {
+    const Tensor a = tensor({4}, {NAN, 1, 2, -inf}, dtype);
+    const Tensor b = tensor({4}, {1, NAN, 2, 3}, dtype);
+    CHECK(holds(maximum(a, b), {NAN, NAN, 2, 3}));
+    CHECK(holds(minimum(a, b), {NAN, NAN, 2, -inf}));
+    CHECK(holds(slopes([&](const Tensor& x) { return maximum(x, b); }, a), {1, 0, 1, 0}));
+    CHECK(holds(slopes([&](const Tensor& x) { return minimum(a, x); }, b), {0, 1, 0, 0}));
+    CHECK(holds(not_equal(a, b), {1, 1, 0, 1}));
+    CHECK(holds(a <= b, {0, 0, 1, 1}));
+  });
+}
+
+TEST_CASE("argmax finds the first maximum, or the first NaN, in long rows and columns") {
+  in_both_precisions([](DType dtype) {
+    const Tensor places = unsqueeze(arange(9001), 1);
+    const Tensor firsts = tensor({9}, {0, 7, 63, 64, 4095, 4096, 5000, 8999, 9000}, DType::i32);
+    for (const double peak : {1.0, inf, double{NAN}}) {
+      CAPTURE(peak);
+      const Tensor columns = where(places >= firsts, peak, -inf, dtype);
+      CHECK(same_bits(argmax(columns, 0), firsts));
+      CHECK(same_bits(argmax(contiguous(transpose(columns)), 1), firsts));
+      CHECK(same_bits(argmax(transpose(columns), 1), firsts));
+    }
+    CHECK(same_bits(argmax(places >= firsts, 0), firsts));
+    CHECK(same_bits(argmax(contiguous(transpose(places >= firsts)), 1), firsts));
+  });
+}
+
+TEST_CASE("softmax and logsumexp take infinities along an inner axis too") {
+  in_both_precisions([](DType dtype) {
+    const Tensor rows =
+        tensor({9, 2}, {-inf, -inf, -inf, 3, 1e4, 1e4, NAN, 1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, dtype);
+    const Tensor columns = contiguous(transpose(rows));
+    CHECK(relative_error(softmax(columns, 0), transpose(softmax(rows))) < 1e-6);
+    CHECK(relative_error(log_softmax(columns, 0), transpose(log_softmax(rows))) < 1e-6);
+    CHECK(relative_error(logsumexp(columns, 0), logsumexp(rows, 1)) < 1e-6);
   });
 }
 

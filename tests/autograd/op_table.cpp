@@ -63,7 +63,12 @@ void add_binary(Table& table) {
                                                                    {{0, 3}, {3}},
                                                                    {large, large},
                                                                    {large, {173, 1}},
-                                                                   {{131}, large}}) {
+                                                                   {{131}, large},
+                                                                   {{1, 3, 9}, {3, 9}},
+                                                                   {{5, 9, 1}, {5, 1, 16}},
+                                                                   {{3, 1, 37, 1}, {67, 1, 35}},
+                                                                   {{2100, 1}, {2100, 3}},
+                                                                   {{2, 1}, {2, 17000}}}) {
       samples.push_back({a, Input(b, second)});
     }
     table.push_back({name,
@@ -154,6 +159,7 @@ void add_unary(Table& table) {
   row("sqrt", OP(sqrt(x[0])), NUMBER(std::sqrt(a)), Kind::positive);
   row("pow 2", OP(pow(x[0], 2)), NUMBER(a * a));
   row("pow 3", OP(pow(x[0], 3)), NUMBER(a * a * a));
+  row("pow -2", OP(pow(x[0], -2)), NUMBER(1 / (a * a)), Kind::positive);
   row("pow -1.5", OP(pow(x[0], -1.5)), NUMBER(std::pow(a, -1.5)), Kind::positive);
   row("sin", OP(sin(x[0])), NUMBER(std::sin(a)));
   row("cos", OP(cos(x[0])), NUMBER(std::cos(a)));
@@ -181,7 +187,7 @@ void add_unary(Table& table) {
 }
 
 void add_reductions(Table& table) {
-  const Samples cubes = each({{2, 3, 37}, {5, 1, 1}, large});
+  const Samples cubes = each({{2, 3, 37}, {5, 1, 1}, {2, 67, 3}, large, {2, 2, 4200}});
   const auto row = [&](const std::string& name, Tensor (*whole)(const Tensor&),
                        Tensor (*op)(const Tensor&, int, bool), double (*formula)(const plain::Line&)) {
     if (whole != nullptr) {
