@@ -1,5 +1,5 @@
 // The kernels behind conv1d and the scans, at the sizes and settings where they take another path.
-#include <headlight/autograd/gradcheck.h>
+#include <headlight/autograd/grad.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/sequences.h>
 
