@@ -38,6 +38,8 @@ HWY_INLINE void copy_row(const T* from, Index stride, Index width, T* to) {
 
 template <class T>
 void copy_plane_of(Plane from, Plane to, Index width, Index rows) {
+  if (from.row_stride == from.stride * width && to.row_stride == to.stride * width)
+    width *= std::exchange(rows, 1);
   if (to.stride == 1 && std::abs(from.stride) <= 1 && width >= lanes<T>) {
     for (Index row = 0; row < rows; ++row) copy_row(from.row<T>(row), from.stride, width, to.row<T>(row));
     return;
@@ -71,29 +73,73 @@ HWY_EXPORT(copy_plane);
 
 namespace {
 
-bool has_narrow_rows(const Block& block) { return block.width < narrowest_row && block.rows > 1; }
-
-bool needs_buffer(const Block& block, std::size_t view) {
-  const Plane& plane = block.planes[view];
-  const bool repeats = view > 0 && plane.stride == 0;
-  if (!has_narrow_rows(block)) return plane.stride != 1 && !repeats && block.width > 1;
-  return repeats ? plane.row_stride != 0 : plane.stride != 1 || plane.row_stride != block.width;
+bool is_dense(const Block& block, std::size_t view) {
+  const Index stride = block.planes[view].stride;
+  return stride == 1 || (stride == 0 && view > 0);
 }
 
-HWY_NOINLINE void visit_through_buffers(std::span<const View> views, const Block& block,
-                                        Callback<const Block&> visit) {
-  const auto copy = HEADLIGHT_DISPATCH(copy_plane);
-  alignas(64) char buffers[Run::max_views][awkward_block * sizeof(double)];
-  Block dense = block;
-  for (std::size_t v = 0; v < views.size(); ++v) {
-    if (!needs_buffer(block, v)) continue;
-    dense.planes[v] = {buffers[v], 1, block.width};
-    if (v > 0) copy(views[v].dtype, block.planes[v], dense.planes[v], block.width, block.rows);
+class DenseVisitor {
+ public:
+  DenseVisitor(std::span<const View> views, Index lanes, Callback<const Block&> visit)
+      : views_(views), lanes_(lanes), visit_(visit) {}
+
+  void operator()(const Block& block) const {
+    const Index ragged = block.width & (lanes_ - 1);
+    bool all_dense = true;
+    for (std::size_t v = 0; v < views_.size(); ++v) all_dense = all_dense && is_dense(block, v);
+    if (all_dense && ragged == 0) return visit_(block);
+
+    Block whole = block;
+    whole.width -= ragged;
+    if (whole.width > 0) all_dense ? visit_(whole) : visit_buffered(whole, false);
+    if (ragged == 0) return;
+    const Index rows = awkward_block / ragged;
+    for (Index row = 0; row < block.rows; row += rows) {
+      visit_buffered(corner(block, row, whole.width, rows), true);
+    }
   }
-  if (has_narrow_rows(block)) dense.width *= std::exchange(dense.rows, 1);
-  visit(dense);
-  if (needs_buffer(block, 0)) copy(views[0].dtype, dense.planes[0], block.planes[0], block.width, block.rows);
-}
+
+ private:
+  // What lies from this row and column on, with at most so many rows.
+  Block corner(Block block, Index row, Index column, Index rows) const {
+    for (std::size_t v = 0; v < views_.size(); ++v) {
+      Plane& plane = block.planes[v];
+      plane.data += (row * plane.row_stride + column * plane.stride) * detail::element_bytes(views_[v].dtype);
+    }
+    block.width -= column;
+    block.rows = std::min(rows, block.rows - row);
+    return block;
+  }
+
+  // Ragged ends are joined into one row, which zeros fill up to whole vectors.
+  HWY_NOINLINE void visit_buffered(const Block& block, bool joins_rows) const {
+    const auto copy = HEADLIGHT_DISPATCH(copy_plane);
+    alignas(64) char buffers[Run::max_views][awkward_block * sizeof(double)];
+    const Index count = block.width * block.rows;
+    Block dense = block;
+    if (joins_rows) {
+      dense.width = round_up(count, lanes_);
+      dense.rows = 1;
+    }
+    for (std::size_t v = 0; v < views_.size(); ++v) {
+      const Plane& plane = block.planes[v];
+      const bool is_one_value = v > 0 && plane.stride == 0 && plane.row_stride == 0;
+      if (joins_rows ? is_one_value : is_dense(block, v)) continue;
+      dense.planes[v] = {buffers[v], 1, block.width};
+      if (v == 0) continue;
+      copy(views_[v].dtype, plane, dense.planes[v], block.width, block.rows);
+      const Index bytes = detail::element_bytes(views_[v].dtype);
+      std::fill(buffers[v] + count * bytes, buffers[v] + dense.width * dense.rows * bytes, 0);
+    }
+    visit_(dense);
+    if (dense.planes[0].data == buffers[0])
+      copy(views_[0].dtype, dense.planes[0], block.planes[0], block.width, block.rows);
+  }
+
+  std::span<const View> views_;
+  Index lanes_;  // a power of two
+  Callback<const Block&> visit_;
+};
 
 }  // namespace
 
@@ -104,12 +150,8 @@ void copy_elements(const View& from, const View& to) {
   });
 }
 
-void walk_dense_blocks(std::initializer_list<View> views, Callback<const Block&> visit) {
-  walk_blocks(views, [&](const Block& block) {
-    bool is_dense = true;
-    for (std::size_t v = 0; v < views.size(); ++v) is_dense = is_dense && !needs_buffer(block, v);
-    is_dense ? visit(block) : visit_through_buffers(views, block, visit);
-  });
+void walk_dense_blocks(std::initializer_list<View> views, Index lanes, Callback<const Block&> visit) {
+  walk_blocks(views, DenseVisitor(views, lanes, visit));
 }
 
 }  // namespace headlight::kernels

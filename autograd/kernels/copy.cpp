@@ -39,7 +39,8 @@ void copy(const View& from, const View& to) {
   with_element(to.dtype, [&]<class To>(To) {
     with_element(from.dtype, [&]<class From>(From) {
       if constexpr (!std::is_same_v<To, From>) {
-        walk_dense_blocks({to, from}, [](const Block& block) { convert_block<To, From>(block); });
+        walk_dense_blocks({to, from}, narrowest_row,
+                          [](const Block& block) { convert_block<To, From>(block); });
       }
     });
   });

@@ -3,8 +3,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstring>
+#include <numeric>
 #include <type_traits>
+#include <vector>
 
 namespace headlight::kernels {
 namespace {
@@ -48,6 +51,38 @@ template <class T>
 void add_row(const T* row, Index width, T* total) {
 #pragma omp simd
   for (Index i = 0; i < width; ++i) total[i] += row[i];
+}
+
+// By its bits, since a comparison inside a kernel takes a denormal for 0.
+template <class T>
+bool is_nonzero(T value) {
+  using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+  return std::bit_cast<Bits>(value) << (std::is_integral_v<T> ? 0 : 1) != 0;
+}
+
+// Collects a stretch of a row's columns at a time, without a branch that would be mispredicted.
+template <class T>
+void list_range(const T* x, const Shape& shape, Index begin, Index end, std::int32_t* out) {
+  constexpr Index stretch = 1024;
+  const int rank = shape.rank();
+  while (begin < end) {
+    const Index first = begin % shape[-1];
+    const Index count = std::min({stretch, shape[-1] - first, end - begin});
+    std::int32_t columns[stretch];
+    Index found = 0;
+    for (Index i = 0; i < count; ++i) {
+      columns[found] = static_cast<std::int32_t>(first + i);
+      found += is_nonzero(x[begin + i]) ? 1 : 0;
+    }
+    for (Index i = 0; i < found; ++i) out[i * rank + rank - 1] = columns[i];
+    Index rest = begin / shape[-1];
+    for (int axis = rank - 2; axis >= 0; rest /= shape[axis--]) {
+      const auto position = static_cast<std::int32_t>(rest % shape[axis]);
+      for (Index i = 0; i < found; ++i) out[i * rank + axis] = position;
+    }
+    out += found * rank;
+    begin += count;
+  }
 }
 
 // Slices of one element are not worth a call each, so they go as a gather or a scatter on [outer, size].
@@ -146,26 +181,25 @@ Index count_not_negative(const View& indices) {
   return std::count_if(first, first + indices.count(), [](std::int32_t index) { return index >= 0; });
 }
 
-Index count_nonzero(const View& x) {
-  Index count = 0;
-  with_element(x.dtype, [&]<class T>(T zero) {
-    count = x.count() - std::count(x.as<T>(), x.as<T>() + x.count(), zero);
-  });
-  return count;
-}
-
-void list_nonzero(const View& x, const View& out) {
-  auto* place = out.as<std::int32_t>();
+// Each piece counts first, which tells the later ones where to write.
+Tensor list_nonzero(const View& x) {
+  const Index pieces = divide_up(x.count(), elements_per_piece);
+  std::vector<Index> starts(pieces + 1);
+  Tensor places;
   with_element(x.dtype, [&]<class T>(T) {
-    for (Index i = 0, count = x.count(); i < count; ++i) {
-      if (x.as<T>()[i] == 0) continue;
-      Index rest = i;
-      for (int axis = x.shape.rank() - 1; axis >= 0; rest /= x.shape[axis--]) {
-        place[axis] = static_cast<std::int32_t>(rest % x.shape[axis]);
-      }
-      place += x.shape.rank();
-    }
+    parallel_ranges(x.count(), 1, [&](Index begin, Index end) {
+      starts[begin / elements_per_piece + 1] =
+          std::count_if(x.as<T>() + begin, x.as<T>() + end, [](T each) { return is_nonzero(each); });
+    });
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    places = empty({starts.back(), x.shape.rank()}, DType::i32);
+    if (places.count() == 0) return;
+    std::int32_t* const out = View(places).as<std::int32_t>();
+    parallel_ranges(x.count(), 1, [&](Index begin, Index end) {
+      list_range(x.as<T>(), x.shape, begin, end, out + starts[begin / elements_per_piece] * x.shape.rank());
+    });
   });
+  return places;
 }
 
 }  // namespace headlight::kernels

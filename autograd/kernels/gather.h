@@ -23,7 +23,6 @@ void scatter_add_rows(const View& rows, const detail::AroundAxis& parts, const V
 std::optional<Index> find_outside(const View& indices, Index lowest, Index limit);
 Index count_not_negative(const View& indices);
 
-Index count_nonzero(const View& x);
-void list_nonzero(const View& x, const View& out);  // [count, rank]
+Tensor list_nonzero(const View& x);  // i32 [count, rank]
 
 }  // namespace headlight::kernels

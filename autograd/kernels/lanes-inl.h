@@ -86,10 +86,6 @@ struct Part {
     return stride == 0 ? hn::Set(D(), *array) : load_spaced(array, stride);
   }
 
-  HWY_INLINE V load_or_repeat(const T* array, bool repeats) const {
-    return repeats ? hn::Set(D(), *array) : load(array);
-  }
-
   HWY_INLINE void store(V value, T* array) const {
     if constexpr (Whole) return hn::StoreU(value, D(), array + first);
 #if HWY_MEM_OPS_MIGHT_FAULT

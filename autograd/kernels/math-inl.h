@@ -116,6 +116,15 @@ HWY_INLINE V log(V x) {
   }
 }
 
+// log((1 + s) / (1 - s)), from the first terms of its series.
+template <int Terms, class V>
+HWY_INLINE V log_of_ratio(V s) {
+  V series = constant<V>(2.0 / (2 * Terms - 1));
+  HEADLIGHT_UNROLL
+  for (int k = Terms - 2; k >= 0; --k) series = hn::MulAdd(series, s * s, constant<V>(2.0 / (2 * k + 1)));
+  return s * series;
+}
+
 // These steps are only accurate if a multiply-add rounds once.
 template <class V>
 constexpr bool is_fused_f32 = is_f32<V>&& HWY_NATIVE_FMA;
@@ -135,9 +144,8 @@ HWY_INLINE V fractional_power(V x, float p) {
   const auto field = (bits - root_half) & splat(0xFF800000U);
   const V e = hn::ConvertTo(Tag<float>(), hn::ShiftRight<23>(hn::BitCast(Tag<std::int32_t>(), field)));
   const V m = hn::BitCast(Tag<float>(), bits - field);
-  const V s = (m - constant<V>(1)) / (m + constant<V>(1));
-  constexpr double c = 2 * std::numbers::log2e;
-  const V small = splat(p) * s * polynomial(s * s, c, c / 3, c / 5, c / 7, c / 9);  // log m = 2 atanh(s)
+  const V small =
+      constant<V>(p * std::numbers::log2e) * log_of_ratio<5>((m - constant<V>(1)) / (m + constant<V>(1)));
   const V n = hn::Round(hn::MulAdd(splat(p), e, small));
   const V power = times_power_of_two(exp2_fraction(hn::MulSub(splat(p), e, n) + small),
                                      hn::Min(hn::Max(n, constant<V>(-200)), constant<V>(200)));
@@ -208,7 +216,7 @@ HWY_INLINE V log_one_plus_exp(V x) {
   const V rectified = hn::IfThenZeroElse(x < constant<V>(0), x);
   const V small = exp(hn::Neg(hn::Abs(x)));
   if constexpr (is_f32<V>) {
-    return rectified + hn::Log1p(Tag<float>(), small);
+    return rectified + log_of_ratio<7>(small / (small + constant<V>(2)));
   } else {
     return rectified + each_lane(small, [](double lane) { return std::log1p(lane); });
   }

@@ -169,10 +169,7 @@ Tensor index_add(const Tensor& x, int axis, const Tensor& indices, const Tensor&
 
 Tensor nonzero(const Tensor& x) {
   const Op op("nonzero", {detach(x)});
-  const Tensor values = contiguous(x);
-  Tensor places = empty({kernels::count_nonzero(values), x.rank()}, DType::i32);
-  kernels::list_nonzero(values, places);
-  return places;
+  return kernels::list_nonzero(contiguous(x));
 }
 
 Tensor one_hot(const Tensor& indices, Index classes, DType dtype) {

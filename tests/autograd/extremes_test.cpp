@@ -135,6 +135,16 @@ TEST_CASE("f32 pow is accurate over the whole range, and has the C library's spe
   });
 }
 
+TEST_CASE("f32 softplus is accurate, also where it is tiny") {
+  on_every_target(
+      [] { CHECK(worst_error([](const Tensor& x) { return softplus(x); }, randn({20000}) * 10) < 3); });
+}
+
+TEST_CASE("nonzero finds NaN and denormals, and not -0") {
+  const std::vector<float> values{-0.0F, std::numeric_limits<float>::denorm_min(), 0, NAN};
+  CHECK(holds(nonzero(tensor({2, 1, 2}, values)), {0, 0, 1, 1, 0, 1}));
+}
+
 TEST_CASE("maximum and minimum pass on a NaN from either side, and the first of equals gets the gradient") {
   in_both_precisions([](DType dtype) {
     const Tensor a = tensor({4}, {NAN, 1, 2, -inf}, dtype);

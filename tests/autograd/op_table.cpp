@@ -68,6 +68,7 @@ void add_binary(Table& table) {
                                                                    {{5, 9, 1}, {5, 1, 16}},
                                                                    {{3, 1, 37, 1}, {67, 1, 35}},
                                                                    {{2100, 1}, {2100, 3}},
+                                                                   {{700, 15}, {700, 1}},
                                                                    {{2, 1}, {2, 17000}}}) {
       samples.push_back({a, Input(b, second)});
     }
@@ -379,7 +380,11 @@ void add_indexing(Table& table) {
   table.push_back({"nonzero",
                    OP(nonzero(x[0])),
                    FORMULA(places_of_nonzeros(x[0])),
-                   {{integers({5, 19}, -1, 1)}, {{2, 3}}, {integers({2, 3}, 0, 0)}, {{0, 3}}}});
+                   {{integers({5, 19}, -1, 1)},
+                    {{2, 3}},
+                    {integers({2, 3}, 0, 0)},
+                    {{0, 3}},
+                    {integers({31, 1100}, -1, 1)}}});
   table.push_back({"one_hot",
                    OP(one_hot(x[0], 5)),
                    FORMULA(tabulate({x[0].shape[0], x[0].shape[1], 5},
