@@ -40,11 +40,16 @@ void unary(Unary function, double parameter, const View& x, const View& out) {
   });
 }
 
-void unary_backward(Unary function, double parameter, const View& x, const View& upstream, const View& out) {
+void unary_backward(Unary function, double parameter, const View& saved, const View& upstream,
+                    const View& out) {
   with_constant<Unary::exp, Unary::elu>(function, [&]<class F>(F) {
-    with_float(x.dtype, [&]<class T>(T) {
-      map<T, T, T>({out, x, upstream}, [=](auto v, auto dy) HEADLIGHT_INLINE_LAMBDA {
-        return evaluate<F::value>(v, parameter).slope * dy;
+    with_float(out.dtype, [&]<class T>(T) {
+      map<T, T, T>({out, saved, upstream}, [=](auto v, auto dy) HEADLIGHT_INLINE_LAMBDA {
+        if constexpr (slope_follows_from_value(F::value)) {
+          return from_value<F::value>(v).slope * dy;
+        } else {
+          return evaluate<F::value>(v, parameter).slope * dy;
+        }
       });
     });
   });
@@ -94,8 +99,9 @@ HWY_EXPORT(add_product);
 void unary(Unary function, double parameter, const View& x, const View& out) {
   HEADLIGHT_DISPATCH(unary)(function, parameter, x, out);
 }
-void unary_backward(Unary function, double parameter, const View& x, const View& upstream, const View& out) {
-  HEADLIGHT_DISPATCH(unary_backward)(function, parameter, x, upstream, out);
+void unary_backward(Unary function, double parameter, const View& saved, const View& upstream,
+                    const View& out) {
+  HEADLIGHT_DISPATCH(unary_backward)(function, parameter, saved, upstream, out);
 }
 ActivateRun activation_kernel(Unary function, DType dtype) {
   return HEADLIGHT_DISPATCH(activation_kernel)(function, dtype);

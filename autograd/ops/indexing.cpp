@@ -119,7 +119,8 @@ Tensor gather(const Tensor& x, int axis, const Tensor& indices) {
   const Tensor picks = broadcast_to(checked_indices(op, indices, x.size(axis)), *shape);
   const Tensor result = empty(*shape, x.dtype());
   kernels::gather(x, axis, picks, result);
-  return op.record_differentiable(result, [axis, picks](Gradients& g) { detail::scatter_gradient(g, axis, picks); });
+  return op.record_differentiable(result,
+                                  [axis, picks](Gradients& g) { detail::scatter_gradient(g, axis, picks); });
 }
 
 Tensor scatter(const Tensor& x, int axis, const Tensor& indices, const Tensor& source) {
@@ -168,10 +169,7 @@ Tensor index_add(const Tensor& x, int axis, const Tensor& indices, const Tensor&
 
 Tensor nonzero(const Tensor& x) {
   const Op op("nonzero", {detach(x)});
-  const Tensor values = contiguous(x);
-  Tensor places = empty({kernels::count_nonzero(values), x.rank()}, DType::i32);
-  kernels::list_nonzero(values, places);
-  return places;
+  return kernels::list_nonzero(contiguous(x));
 }
 
 Tensor one_hot(const Tensor& indices, Index classes, DType dtype) {
