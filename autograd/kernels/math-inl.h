@@ -136,7 +136,8 @@ HWY_INLINE V whole_power(V x, int exponent) {
   return exponent < 0 ? constant<V>(1) / product : product;
 }
 
-// With x = m 2^e and m near 1, it is 2^(p e + p log2 m). The large part, p e, is never rounded.
+// For 0 < |p| < 1. With x = m 2^e and m near 1, it is 2^(p e + p log2 m). The large part, p e, is never
+// rounded.
 template <class V>
 HWY_INLINE V fractional_power(V x, float p) {
   const auto bits = hn::BitCast(Tag<std::uint32_t>(), x);
@@ -147,8 +148,7 @@ HWY_INLINE V fractional_power(V x, float p) {
   const V small =
       constant<V>(p * std::numbers::log2e) * log_of_ratio<5>((m - constant<V>(1)) / (m + constant<V>(1)));
   const V n = hn::Round(hn::MulAdd(splat(p), e, small));
-  const V power = times_power_of_two(exp2_fraction(hn::MulSub(splat(p), e, n) + small),
-                                     hn::Min(hn::Max(n, constant<V>(-200)), constant<V>(200)));
+  const V power = times_power_of_two(exp2_fraction(hn::MulSub(splat(p), e, n) + small), n);
 
   const auto is_infinite = hn::Abs(x) == splat(infinity<float>);
   const V at_zero = splat(p > 0 ? 0 : infinity<float>);
@@ -162,8 +162,10 @@ template <class V>
 HWY_INLINE V pow(V x, Lane<V> p) {
   constexpr int largest = 8;  // rounding errors grow with the exponent
   if (HWY_LIKELY(std::abs(p) <= largest)) {
-    if (const int whole = static_cast<int>(p); p == static_cast<Lane<V>>(whole)) return whole_power(x, whole);
-    if constexpr (is_fused_f32<V>) return fractional_power(x, p);
+    const int whole = static_cast<int>(p);
+    const auto fraction = p - static_cast<Lane<V>>(whole);
+    if (fraction == 0) return whole_power(x, whole);
+    if constexpr (is_fused_f32<V>) return whole_power(hn::Abs(x), whole) * fractional_power(x, fraction);
   }
   return each_lane(x, [p](Lane<V> lane) { return std::pow(lane, p); });
 }

@@ -27,22 +27,32 @@ HWY_INLINE Vector<Total> widened(V terms) {
   }
 }
 
-// The planes are x, the sums and, if Weighted, x's factors.
-template <class T, class Total, bool Weighted>
+// How a row's elements lie. Known when compiling, it keeps branches out of the loops.
+enum class Spacing { contiguous, repeated, any, absent };
+
+template <Spacing S, class T, class P>
+HWY_INLINE auto load_row(P part, const Plane& plane, Index row) {
+  return part_of<T>(part).load(plane.row<T>(row), S == Spacing::contiguous ? 1
+                                                  : S == Spacing::repeated ? 0
+                                                                           : plane.stride);
+}
+
+// The planes are x, the sums and x's factors.
+template <class T, class Total, Spacing OfX, Spacing OfFactors>
 struct Summation {
   using Whole = Part<Tag<Total>, true>;
   static constexpr Index step = lanes<Total>;
 
+  static void run(const Block& block, bool in_rows) {
+    const Summation summation{block};
+    in_rows ? summation.sum_rows() : summation.sum_columns();
+  }
+
   template <class P>
   HWY_INLINE Vector<Total> add_terms(Vector<Total> total, P part, Index row) const {
-    const auto from = [&](const Plane& plane) HEADLIGHT_INLINE_LAMBDA {
-      return widened<Total>(part_of<T>(part).load(plane.row<T>(row), plane.stride));
-    };
-    if constexpr (Weighted) {
-      return total + part.padded(from(block.planes[0]) * from(block.planes[2]), 0);
-    } else {
-      return total + part.padded(from(block.planes[0]), 0);
-    }
+    auto terms = widened<Total>(load_row<OfX, T>(part, block.planes[0], row));
+    if constexpr (OfFactors != Spacing::absent) terms *= load_row<OfFactors, T>(part, block.planes[2], row);
+    return total + part.padded(terms, 0);
   }
 
   HWY_INLINE void sum_rows() const {
@@ -89,10 +99,22 @@ struct Summation {
   const Block block;
 };
 
-template <class T, class Total, bool Weighted>
-void sum_block_of(const Block& block, bool in_rows) {
-  const Summation<T, Total, Weighted> summation{block};
-  in_rows ? summation.sum_rows() : summation.sum_columns();
+template <class T, class Total>
+void sum_plain_block(const Block& block, bool in_rows) {
+  using enum Spacing;
+  if (block.planes[0].stride == 1) return Summation<T, Total, contiguous, absent>::run(block, in_rows);
+  Summation<T, Total, any, absent>::run(block, in_rows);
+}
+
+template <class T>
+void sum_weighted_block(Block block, bool in_rows) {
+  using enum Spacing;
+  auto& [x, sums, factors, unused] = block.planes;
+  if (x.stride != 1) std::swap(x, factors);
+  if (x.stride == 1 && factors.stride == 1)
+    return Summation<T, T, contiguous, contiguous>::run(block, in_rows);
+  if (x.stride == 1 && factors.stride == 0) return Summation<T, T, contiguous, repeated>::run(block, in_rows);
+  Summation<T, T, any, any>::run(block, in_rows);
 }
 
 // The planes are x, the extremes and their positions. Positions within a chunk are exact in any T.
@@ -175,9 +197,9 @@ struct Search {
 }  // namespace
 
 void sum_block(DType terms, DType total, bool weighted, bool in_rows, const Block& block) {
-  if (terms != total) return sum_block_of<float, double, false>(block, in_rows);
-  if (weighted) return with_float(terms, [&]<class T>(T) { sum_block_of<T, T, true>(block, in_rows); });
-  with_element(terms, [&]<class T>(T) { sum_block_of<T, T, false>(block, in_rows); });
+  if (terms != total) return sum_plain_block<float, double>(block, in_rows);
+  if (weighted) return with_float(terms, [&]<class T>(T) { sum_weighted_block<T>(block, in_rows); });
+  with_element(terms, [&]<class T>(T) { sum_plain_block<T, T>(block, in_rows); });
 }
 
 void search_block(DType dtype, bool largest, bool in_rows, const Block& block) {

@@ -104,12 +104,15 @@ class Grid {
     int wheel = 0;
     for (Index rest = begin; rest > 0; rest /= wheels_[wheel++].size) turn(wheel, rest % wheels_[wheel].size);
 
+    int fastest = 0;
+    while (fastest + 1 < wheel_count_ && wheels_[fastest].size == 1) ++fastest;
     for (Index index = begin;;) {
       block.width = std::min(width_, axes_.list[0].size - position[0] * width_);
       block.rows = std::min(rows_, axes_.list[1].size - position[1] * rows_);
       visit(block);
       if (++index == end) return;
-      for (wheel = 0; position[wheel] + 1 == wheels_[wheel].size; ++wheel) turn(wheel, -position[wheel]);
+      for (wheel = fastest; position[wheel] + 1 == wheels_[wheel].size; ++wheel)
+        turn(wheel, -position[wheel]);
       turn(wheel, 1);
     }
   }
@@ -121,6 +124,29 @@ class Grid {
   Index blocks_ = 1;
   Axis wheels_[Shape::max_rank];  // with strides in bytes
 };
+
+// Contiguous views of one size, and single numbers, make one long row. For small tensors, which mostly are
+// such, working out the axes would take longer than the arithmetic.
+bool walk_as_one_row(std::span<const View> views, Index count, Callback<const Block&> visit) {
+  Index strides[Run::max_views];
+  for (std::size_t v = 0; v < views.size(); ++v) {
+    Index elements = 1;
+    for (int axis = views[v].shape.rank() - 1; axis >= 0; elements *= views[v].shape[axis--]) {
+      if (views[v].shape[axis] != 1 && views[v].strides[axis] != elements) return false;
+    }
+    if (elements != count && elements != 1) return false;
+    strides[v] = elements == count ? 1 : 0;
+  }
+  parallel_ranges(count, 1, [&](Index begin, Index end) {
+    Block block{.width = end - begin, .rows = 1};
+    for (std::size_t v = 0; v < views.size(); ++v) {
+      const Index offset = begin * strides[v] * detail::element_bytes(views[v].dtype);
+      block.planes[v] = {views[v].as<char>() + offset, strides[v], 0};
+    }
+    visit(block);
+  });
+  return true;
+}
 
 // If a view is transposed against the first, makes the axis along which it is contiguous the second.
 bool bring_transposed_axis_in(Axes& axes) {
@@ -147,7 +173,8 @@ Index columns_per_block(Index elements, Index rows) {
 
 void walk_blocks(std::initializer_list<View> views, Callback<const Block&> visit) {
   constexpr Index transposed_rows = 64;
-  if (views.begin()->count() == 0) return;
+  const Index count = views.begin()->count();
+  if (count == 0 || walk_as_one_row(views, count, visit)) return;
   Axes axes(views);
   const bool is_transposed = bring_transposed_axis_in(axes);
   const Axis& along = axes.list[0];

@@ -3,7 +3,6 @@
 #include <headlight/autograd/detail/scatter_gradient.h>
 #include <headlight/autograd/kernels/reduce.h>
 #include <headlight/autograd/kernels/softmax.h>
-#include <headlight/autograd/kernels/walk.h>
 #include <headlight/autograd/ops.h>
 
 #include <utility>
@@ -87,8 +86,8 @@ Tensor normalize_exponentials(const char* name, const Tensor& x, int axis, bool 
   detail::expect_float(op, x);
   axis = detail::checked_axis(op, axis, x.rank());
   // Lines that lie side by side go one to a lane. If too few do, they are turned into rows.
-  const int place =
-      detail::around_axis(x.shape(), axis).inner >= kernels::narrowest_row ? axis : x.rank() - 1;
+  constexpr Index fewest_columns = 32;
+  const int place = detail::around_axis(x.shape(), axis).inner >= fewest_columns ? axis : x.rank() - 1;
   const auto swapped = [=](const Tensor& t) {
     return contiguous(place == axis ? t : transpose(t, axis, place));
   };
