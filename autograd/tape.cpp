@@ -152,7 +152,8 @@ void Tape::backward(const Tensor& output, const Tensor& upstream) {
   TapeState& tape = *state_;
   tape.check_start("backward", output, upstream);
   if (state(output).tape != tape.id && output.requires_grad() && current_tape() == &tape) {
-    return backward(clone(output), upstream);  // a leaf, as from an op that returned its input
+    // A leaf, as from an op that returned its input. A view of it is on the tape.
+    return backward(broadcast_to(output, output.shape()), upstream);
   }
   if (state(output).tape != tape.id) {
     throw InputError(
