@@ -30,6 +30,13 @@ Shape resolve(const Op& op, Shape shape, Index count) {
   return shape;
 }
 
+// Gives the input a view of the upstream gradient. That is let go first, so that a leaf need not copy it.
+template <class F>
+void add_view(Gradients& g, const F& view_of) {
+  const Tensor gradient = view_of(g.recorded() ? g.output() : detail::take_output(g));
+  g.add(0, gradient);
+}
+
 // Adds the upstream gradient to the part of the input's gradient that a view showed.
 void add_to_window(Gradients& g, int axis, Index begin, Index length) {
   if (g.recorded()) {
@@ -55,9 +62,10 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
   const Shape target = resolve(op, shape, x.count());
   const auto strides = x.is_contiguous() ? detail::contiguous_strides(target)
                                          : detail::reshaped_strides(x.shape(), x.strides(), target);
-  return op.record_differentiable(
-      strides ? alias(x, target, *strides) : reshape(clone(x), target),
-      [original = x.shape()](Gradients& g) { g.add(0, reshape(g.output(), original)); });
+  return op.record_differentiable(strides ? alias(x, target, *strides) : reshape(clone(x), target),
+                                  [original = x.shape()](Gradients& g) {
+                                    add_view(g, [&](const Tensor& dy) { return reshape(dy, original); });
+                                  });
 }
 
 Tensor transpose(const Tensor& x, int first, int second) {
@@ -66,8 +74,9 @@ Tensor transpose(const Tensor& x, int first, int second) {
   Shape strides = x.strides();
   std::swap(shape[checked_axis(op, first, x.rank())], shape[checked_axis(op, second, x.rank())]);
   std::swap(strides[first], strides[second]);
-  return op.record_differentiable(alias(x, shape, strides),
-                                  [=](Gradients& g) { g.add(0, transpose(g.output(), first, second)); });
+  return op.record_differentiable(alias(x, shape, strides), [=](Gradients& g) {
+    add_view(g, [&](const Tensor& dy) { return transpose(dy, first, second); });
+  });
 }
 
 Tensor permute(const Tensor& x, const Shape& axes) {
@@ -84,8 +93,9 @@ Tensor permute(const Tensor& x, const Shape& axes) {
     strides[to] = x.strides()[from];
     inverse[from] = to;
   }
-  return op.record_differentiable(alias(x, shape, strides),
-                                  [inverse](Gradients& g) { g.add(0, permute(g.output(), inverse)); });
+  return op.record_differentiable(alias(x, shape, strides), [inverse](Gradients& g) {
+    add_view(g, [&](const Tensor& dy) { return permute(dy, inverse); });
+  });
 }
 
 Tensor slice(const Tensor& x, int axis, Index begin, Index end) {
@@ -116,8 +126,9 @@ Tensor unsqueeze(const Tensor& x, int axis) {
   const int place = checked_axis(op, axis, x.rank() + 1);
   Shape shape;
   for (int i = 0; i <= x.rank(); ++i) shape.push_back(i == place ? 1 : x.shape()[i < place ? i : i - 1]);
-  return op.record_differentiable(reshape(x, shape),
-                                  [place](Gradients& g) { g.add(0, select(g.output(), place, 0)); });
+  return op.record_differentiable(reshape(x, shape), [place](Gradients& g) {
+    add_view(g, [&](const Tensor& dy) { return select(dy, place, 0); });
+  });
 }
 
 Tensor broadcast_to(const Tensor& x, const Shape& shape) {
