@@ -75,6 +75,14 @@ struct Part {
   HWY_INLINE V load(const T* array) const {  // zeros past the end
     if constexpr (Whole) return hn::LoadU(D(), array + first);
 #if HWY_MEM_OPS_MIGHT_FAULT
+    // AVX2's masked load may fault for a lane that is off, but only if that lies in another page.
+    if constexpr (HWY_TARGET == HWY_AVX2 && sizeof(V) == 32) {
+      constexpr std::uintptr_t page = 4096;
+      if (HWY_LIKELY(count > 0 &&
+                     reinterpret_cast<std::uintptr_t>(array + first) % page <= page - sizeof(V))) {
+        return hn::MaskedLoad(hn::FirstN(D(), count), D(), array + first);
+      }
+    }
     return load_spaced(array, 1);
 #else
     return hn::MaskedLoad(hn::FirstN(D(), count), D(), array + first);

@@ -14,7 +14,12 @@ struct View {
   View(void* data, DType dtype, const Shape& shape, const Shape& strides)
       : data(data), dtype(dtype), shape(shape), strides(strides) {}
   View(const Tensor& x) {  // an undefined tensor gives null data
-    if (x.defined()) *this = {detail::state(x).data, x.dtype(), x.shape(), x.strides()};
+    if (!x.defined()) return;
+    const detail::TensorState& state = detail::state(x);
+    data = state.data;
+    dtype = state.dtype;
+    shape = state.shape;
+    strides = state.strides;
   }
 
   template <class T>

@@ -176,8 +176,8 @@ TEST_CASE("argmax finds the first maximum, or the first NaN, in long rows and co
 
 TEST_CASE("softmax and logsumexp take infinities along an inner axis too") {
   in_both_precisions([](DType dtype) {
-    const Tensor rows =
-        tensor({9, 2}, {-inf, -inf, -inf, 3, 1e4, 1e4, NAN, 1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, dtype);
+    const Tensor odd_rows = tensor({4, 2}, {-inf, -inf, -inf, 3, 1e4, 1e4, NAN, 1}, dtype);
+    const Tensor rows = concat({odd_rows, randn({29, 2}, dtype), odd_rows}, 0);
     const Tensor columns = contiguous(transpose(rows));
     CHECK(relative_error(softmax(columns, 0), transpose(softmax(rows))) < 1e-6);
     CHECK(relative_error(log_softmax(columns, 0), transpose(log_softmax(rows))) < 1e-6);
