@@ -90,7 +90,7 @@ const std::string& slow_blas_warning() {
                               "Steamroller", "Unknown"};
     if ((best != "avx2" && best != "avx512") || std::ranges::none_of(before_avx2, is_kernel)) return "";
     return fmt::format(
-        "OpenBLAS runs its slow {} kernels on this CPU, which holds back matmul and generation; set "
+        "OpenBLAS runs its slow {} kernels on this CPU, which holds back f64 products and single rows; set "
         "OPENBLAS_CORETYPE={}, or install OpenBLAS 0.3.25 or later",
         kernel, best == "avx512" ? "SkylakeX" : "Haswell");
   }();

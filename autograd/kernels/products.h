@@ -1,5 +1,5 @@
-// Matrix products. OpenBLAS is the general one; a register tile of our own takes the shapes where it is
-// faster.
+// Matrix products. A register tile of our own takes most in f32; OpenBLAS takes f64, single rows, and CPUs
+// without a tile.
 #pragma once
 
 #include <headlight/autograd/kernels/elementwise.h>
