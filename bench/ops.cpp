@@ -21,6 +21,7 @@
 #include <optional>
 #include <sstream>
 #include <stdexcept>
+#include <utility>
 
 #include "autograd/op_table.h"
 
@@ -52,6 +53,12 @@ Tensor read_input(const std::filesystem::path& path, const std::string& descript
   return x.set_requires_grad(dtype != "i32");
 }
 
+// Hands the output its gradient as a later op would, with no other handle to it.
+Tensor loss_that_gives(Tensor& gradient, const Tensor& output) {
+  Op op("loss", {output});
+  return op.record(zeros({}), [&gradient](Gradients& g) { g.add(0, std::exchange(gradient, {})); });
+}
+
 class Case {
  public:
   explicit Case(const Fields& request) {
@@ -64,7 +71,7 @@ class Case {
     }
 
     const Tensor output = op_(inputs_);
-    if (output.dtype() != DType::i32) upstream_ = full(output.shape(), 0.5);
+    if (output.dtype() != DType::i32) upstream_shape_ = output.shape();
     const std::vector<float> values = output.to_vector<float>();
     const auto bytes = std::as_bytes(std::span(values));
     std::ofstream(folder / "output", std::ios::binary)
@@ -73,22 +80,24 @@ class Case {
 
   // The first pass only warms the caches and wakes the threads.
   double median_seconds(double duration) {
-    double spent = timed_pass();
+    const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(duration);
+    timed_pass();
     std::vector<double> times;
     do {
-      spent += times.emplace_back(timed_pass());
-    } while (spent < duration);
+      times.push_back(timed_pass());
+    } while (std::chrono::steady_clock::now() < end);
     std::ranges::sort(times);
     return times[times.size() / 2];
   }
 
  private:
   double timed_pass() {
+    Tensor upstream = upstream_shape_ ? full(*upstream_shape_, 0.5) : Tensor();
     const auto start = std::chrono::steady_clock::now();
     {
       Tape tape;
       const Tensor output = op_(inputs_);
-      if (upstream_.defined()) tape.backward(output, upstream_);
+      if (upstream.defined()) tape.backward(loss_that_gives(upstream, output));
       for (Tensor& input : inputs_) input.clear_grad();
     }
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -96,7 +105,7 @@ class Case {
 
   testing::Function op_;
   testing::Tensors inputs_;
-  Tensor upstream_;
+  std::optional<Shape> upstream_shape_;
 };
 
 Fields split_at_tabs(const std::string& line) {

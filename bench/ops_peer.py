@@ -36,18 +36,6 @@ class Case:
             self.inputs[self.transposed] = self.inputs[self.transposed].mT.contiguous().mT
         self.output = twin.function(*self.inputs).detach()
         self.leaves = [x.requires_grad_() for x in self.inputs if x.is_floating_point()]
-        self.upstream = torch.full(self.output.shape, 0.5) if self.output.is_floating_point() else None
-        self.aliasing_leaves = self.find_aliasing_leaves()
-
-    def find_aliasing_leaves(self) -> list[Tensor]:
-        """Through a view, PyTorch lets a leaf's gradient be the caller's own upstream tensor.
-
-        A leaf in Headlight owns its gradient, so here too it is copied.
-        """
-        if self.upstream is None:
-            return []
-        self.twin.function(*self.inputs).backward(self.upstream)
-        return [leaf for leaf in self.leaves if leaf.grad.data_ptr() == self.upstream.data_ptr()]
 
     def write_inputs(self, folder: Path) -> list[str]:
         def write(index: int, x: Tensor) -> str:
@@ -67,13 +55,12 @@ class Case:
         return "same" if agrees else f"a difference of {difference}"
 
     def timed_pass(self) -> float:
+        upstream = torch.full(self.output.shape, 0.5) if self.output.is_floating_point() else None
         start = time.perf_counter()
         output = self.twin.function(*self.inputs)
-        if self.upstream is not None:
-            output.backward(self.upstream)
+        if upstream is not None:
+            output.backward(upstream)
         del output
-        for leaf in self.aliasing_leaves:
-            leaf.grad.clone()
         for leaf in self.leaves:
             leaf.grad = None
         return time.perf_counter() - start

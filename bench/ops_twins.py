@@ -15,6 +15,7 @@ Function = Callable[..., Any]
 Tensor = Any
 
 EXEMPT = {
+    "broadcast_to": "its shape is fixed and tiny; 'broadcast_to a new axis' stands for it",
     "linear_scan along 1": "PyTorch has no such op, and a Python loop would flatter Headlight",
     "linear_scan along -1": "PyTorch has no such op, and a Python loop would flatter Headlight",
 }
@@ -223,7 +224,7 @@ def rearrangements(size: Size) -> Twins:
     return {
         **{name: one(function, cube) for name, function in functions.items()},
         "reshape": one(lambda x: x.reshape(-1, 3), (b, t, d // 3 * 3)),
-        "broadcast_to": one(lambda x: x.broadcast_to(2, 3, 37), (2, 1, 37)),  # the row fixes its shape
+        "broadcast_to a new axis": one(lambda x: x.broadcast_to(3, *x.shape), (b * t, d)),
         "concat": Twin(lambda *parts: torch.cat(parts, 1), lambda: [real(*cube), real(*cube)]),
         "stack": Twin(lambda *parts: torch.stack(parts, 1), lambda: [real(b * t, d), real(b * t, d)]),
     }

@@ -7,7 +7,7 @@
 namespace headlight::detail {
 
 LaterBlocks::LaterBlocks(const ModelView& model)
-    : model_(model), can_skip_(model.structure().stock_attention && !is_watched(&model.module())) {}
+    : model_(model), can_skip_(model.structure().stock_blocks && !is_watched(&model.module())) {}
 
 void LaterBlocks::add(Evaluator& evaluator, const Batch& batch, Index first_changed) {
   if (!can_skip_ || first_changed == 0) return evaluator.add(batch);

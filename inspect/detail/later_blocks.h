@@ -8,8 +8,8 @@ namespace headlight::detail {
 
 class LaterBlocks {
  public:
-  // Make it before the tests attach their hooks. A model that already has any is always run whole, since a
-  // hook may carry something from one block to another.
+  // Make it before the tests attach their hooks. A model that already has any, or has a user's layers, is
+  // always run whole, since either may carry something from one block to another.
   explicit LaterBlocks(const ModelView& model);
 
   // As evaluator.add(batch), while no hook changes anything before the layer `first_changed`.

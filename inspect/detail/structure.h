@@ -34,6 +34,7 @@ struct Structure {
   // Each site's block, if it needs only the stream and the padding, and so can be run alone. Else empty.
   std::vector<SequenceLayer*> blocks;
   bool stock_attention = false;  // each site is a plain MultiHeadAttention that gets only the padding
+  bool stock_blocks = false;     // and no user's layer could carry a value from one block to another
 };
 
 Structure trace_structure(const ModelView& model);

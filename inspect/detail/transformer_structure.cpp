@@ -97,6 +97,7 @@ Structure transformer_structure(const ModelView& view, const Transformer& model,
   if (!view.parts().sites.empty() || std::ssize(structure.sites) != config.layers) return structure;
 
   structure.stock_attention = has_stock_attention(config);
+  structure.stock_blocks = !config.has_custom_layers();
   for (Index layer = 0; layer < config.layers; ++layer) {
     AttentionSite& site = structure.sites[layer];
     structure.blocks.push_back(&model.block(layer));

@@ -102,7 +102,7 @@ def _has_shareable_layout(array: Array) -> bool:
 def _values(x: Tensor) -> Array:
     array = _core.lend_array(x)
     if isinstance(x, Mask):
-        array = array != 0
+        array = np.asarray(array != 0)
         array.flags.writeable = False
     return array
 

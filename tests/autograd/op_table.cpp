@@ -252,6 +252,8 @@ void add_rearrangements(Table& table) {
   table.push_back({"broadcast_to", OP(broadcast_to(x[0], {2, 3, 37})),
                    FORMULA(tabulate({2, 3, 37}, AT(x[0][i]))), each({scalar, {37}, {2, 1, 37}, {3, 1}}),
                    each({{2, 37}})});
+  table.push_back({"broadcast_to a new axis", OP(broadcast_to(x[0], {3, x[0].size(0), x[0].size(1)})),
+                   FORMULA(tabulate({3, x[0].shape[0], x[0].shape[1]}, AT(x[0][i]))), each({{2, 37}})});
   const auto outer_parts = [](const Tensor& x) {
     const auto parts = split(x, -1, {2, x.size(-1) - 4, 2});
     return parts[0] * parts[2];

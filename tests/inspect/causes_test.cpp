@@ -4,6 +4,7 @@
 #include <headlight/report/display.h>
 
 #include <cmath>
+#include <utility>
 
 #include "models.h"
 #include "support/checks.h"
@@ -26,6 +27,20 @@ class BareAttention : public SequenceLayer {
   Index heads_;
   HookPoint& pattern_ = add_hook_point("hook_pattern");
   HookPoint& z_ = add_hook_point("hook_z");
+};
+
+// Passes on what the feed-forward of the block before it was given.
+class CarryingFeedForward : public Layer {
+ public:
+  CarryingFeedForward(const TransformerConfig& /*config*/, Index layer) : is_first_(layer == 0) {}
+  Tensor forward(const Tensor& x) override {
+    static Tensor carried;
+    const Tensor earlier = std::exchange(carried, detach(x));
+    return is_first_ ? x : earlier;
+  }
+
+ private:
+  bool is_first_;
 };
 
 std::vector<TransformerConfig> additive_variants() {
@@ -216,6 +231,17 @@ TEST_CASE("a hook that carries a value from block to block takes part in every h
   Tensor carried;
   const Hook take = model.observe("blocks.0.hook_mlp_out", [&](const Tensor& x) { carried = x; });
   const Hook give = model.edit("blocks.1.hook_mlp_out", [&](const Tensor& x) { return x + carried; });
+  const HeadEffect last = ablate_each_head(model, batches).back();
+  const Ablation without(model, {last.head});
+  CHECK(last.loss == evaluate(model, batches).loss);
+}
+
+TEST_CASE("so does a user's layer that carries one") {
+  register_feed_forward<CarryingFeedForward>("carrying");
+  TransformerConfig config = small_config();
+  config.feed_forward = "carrying";
+  Transformer model(config);
+  const std::vector<Batch> batches = {random_batch(config), random_batch(config, 2)};
   const HeadEffect last = ablate_each_head(model, batches).back();
   const Ablation without(model, {last.head});
   CHECK(last.loss == evaluate(model, batches).loss);

@@ -153,6 +153,11 @@ def test_augmented_assignment_on_a_tape_has_its_gradient_or_is_refused():
     assert w.grad.tolist() == [2, 4] and shared.tolist() == [0, 0]
 
 
+def test_a_comparison_of_scalars_prints_and_converts():
+    is_less = hl.tensor(1.0) < 2
+    assert is_less.tolist() is True and np.asarray(is_less).shape == () and "True" in repr(is_less)
+
+
 def test_integers_that_could_be_a_mask_are_refused_as_an_index():
     x = hl.tensor(A)
     both = (x > 0) * (x < 1)
