@@ -18,6 +18,10 @@ Tensor index_select(const Tensor& x, int axis, const Tensor& indices);
 // Along axis 0, result[indices[i]] += source[i].
 Tensor index_add(const Tensor& x, int axis, const Tensor& indices, const Tensor& source);
 
+// The sum of weights[..., i] * table[indices[..., i]] over the last axis, as in a sparse decoder. The chosen
+// rows are never copied.
+Tensor embedding_sum(const Tensor& table, const Tensor& indices, const Tensor& weights);
+
 Tensor nonzero(const Tensor& x);  // i32 [count, x.rank()]: where x is not 0, in row-major order
 
 // [...] -> [..., classes]. With -1 the largest index is the last class.

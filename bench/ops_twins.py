@@ -243,6 +243,10 @@ def indexing(size: Size) -> Twins:
             {"column": lambda: [real(*cube), torch.randint(t, (b, t, 1))]},
         ),
         "embedding": Twin(lambda w, i: F.embedding(i, w), lambda: [real(4 * t, d), torch.randint(4 * t, (b, t))]),
+        "embedding_sum": Twin(
+            lambda w, i, s: F.embedding_bag(i, w, per_sample_weights=s, mode="sum"),
+            lambda: [real(4 * t, d), torch.randint(4 * t, (b * t, 8)), real(b * t, 8)],
+        ),
         "scatter": Twin(lambda x, i, s: x.scatter(1, i, s), lambda: [real(*cube), distinct(), real(*cube)]),
         "scatter_add": Twin(
             lambda x, i, s: x.scatter_add(1, i, s), lambda: [real(*cube), torch.randint(t, cube), real(*cube)]

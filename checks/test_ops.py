@@ -182,6 +182,14 @@ def test_index_select_and_index_add(check, axis):
             check("index_add", lambda x, i, s, axis: x.index_add(axis, i, s), [x, indices, source], axis)
 
 
+@pytest.mark.parametrize("width", [1, 70])
+def test_embedding_sum(check, width):
+    def bags(table, indices, weights):
+        return torch.nn.functional.embedding_bag(indices, table, per_sample_weights=weights, mode="sum")
+
+    check("embedding_sum", bags, [torch.randn(5, width), torch.randint(5, (6, 4)), torch.randn(6, 4)])
+
+
 def test_nonzero_and_one_hot(check):
     for x in [*cubes(), extremes(), torch.zeros(2, 3), torch.tensor(1.0), torch.tensor(0.0)]:
         check("nonzero", torch.nonzero, [x])

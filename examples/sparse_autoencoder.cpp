@@ -1,4 +1,5 @@
 // A top-k sparse autoencoder (Gao et al. 2024) on the residual stream of the toy that train_induction saves.
+#include <headlight/autograd/indexing.h>
 #include <headlight/autograd/ops.h>
 #include <headlight/autograd/sorting.h>
 #include <headlight/models/model_file.h>
@@ -22,8 +23,7 @@ class Autoencoder : public Layer {
 
   Tensor forward(const Tensor& x) override {
     const auto [values, features] = topk(encode_(x - center_), active_);
-    const Tensor directions = embedding(dictionary_, features);  // [batch, position, active, width]
-    return reshape(matmul(unsqueeze(relu(values), -2), directions), x.shape()) + center_;
+    return embedding_sum(dictionary_, features, relu(values)) + center_;
   }
 
  private:

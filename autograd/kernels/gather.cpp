@@ -1,4 +1,5 @@
 #include <headlight/autograd/kernels/gather.h>
+#include <headlight/autograd/kernels/row_sums.h>
 #include <headlight/autograd/kernels/walk.h>
 
 #include <algorithm>
@@ -45,12 +46,6 @@ void scatter_block(const Block block, Index step) {
       target = Adds ? target + from[i * values.stride] : from[i * values.stride];
     }
   }
-}
-
-template <class T>
-void add_row(const T* row, Index width, T* total) {
-#pragma omp simd
-  for (Index i = 0; i < width; ++i) total[i] += row[i];
 }
 
 // By its bits, since a comparison inside a kernel takes a denormal for 0.
@@ -133,31 +128,13 @@ void gather_rows(const View& x, const detail::AroundAxis& parts, const View& ind
   });
 }
 
-// Threads split the columns, since any two rows may have the same index.
 void scatter_add_rows(const View& rows, const detail::AroundAxis& parts, const View& indices,
                       const View& out) {
-  constexpr Index block = 64;
-  const Index width = parts.inner;
-  const Index blocks = divide_up(width, block);
-  const Index count = indices.count();
-  if (const SingleElements each{parts.outer}; width == 1) {
-    return scatter(each.as_matrix(rows, count), 1, each.for_every_row(indices), true,
-                   each.as_matrix(out, parts.size));
-  }
-  with_element(out.dtype, [&]<class Element>(Element) {
-    using T = Wrapping<Element>;
-    parallel_ranges(parts.outer * blocks, block * count, [&](Index begin, Index end) {
-      for (Index outer = begin / blocks; outer * blocks < end; ++outer) {
-        const Index first = std::max<Index>(begin - outer * blocks, 0) * block;
-        const Index columns = std::min((end - outer * blocks) * block, width) - first;
-        const T* const from = rows.as<T>() + outer * count * width + first;
-        T* const to = out.as<T>() + outer * parts.size * width + first;
-        for (Index i = 0; i < count; ++i) {
-          add_row(from + i * width, columns, to + indices.as<std::int32_t>()[i] * width);
-        }
-      }
-    });
-  });
+  if (rows.count() == 0) return;
+  if (parts.inner > 1) return scatter_add_wide_rows(rows, parts, indices, out);
+  const SingleElements each{parts.outer};
+  scatter(each.as_matrix(rows, indices.count()), 1, each.for_every_row(indices), true,
+          each.as_matrix(out, parts.size));
 }
 
 std::optional<Index> find_outside(const View& indices, Index lowest, Index limit) {

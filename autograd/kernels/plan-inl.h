@@ -14,10 +14,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace headlight::kernels::HWY_NAMESPACE {
 
-// These three decide the order of a sum, so they are the same on every CPU.
+// A panel's row is then several whole cache lines, which are worth fetching from wherever they lie.
+constexpr bool has_wide_panels = panel_width >= 64;
+
+// These three decide the order of a sum, so they are the same on every CPU that has the target.
 constexpr Index small_weights_words = 96 * 1024;
-constexpr Index deepest_block = 256;  // in words: a tile's rows of a stay in L1
-constexpr Index deepest_slice_block = 192;
+constexpr Index deepest_block = has_wide_panels ? 384 : 256;  // in words: a tile's rows of a stay in L1
+constexpr Index deepest_slice_block = has_wide_panels ? 96 : 192;
 
 // A packed block shares L2 with the next block's source, and with the rows that stream past it.
 inline Index block_words() { return l2_bytes() / 4 / static_cast<Index>(sizeof(float)); }

@@ -5,6 +5,7 @@
 #include <headlight/autograd/indexing.h>
 #include <headlight/autograd/kernels/copy.h>
 #include <headlight/autograd/kernels/gather.h>
+#include <headlight/autograd/kernels/row_sums.h>
 #include <headlight/autograd/ops.h>
 
 #include <algorithm>
@@ -141,6 +142,32 @@ Tensor embedding(const Tensor& table, const Tensor& indices) {
   Shape shape = indices.shape();
   shape.push_back(table.size(1));
   return select_slices(op, table, 0, checked_indices(op, indices, table.size(0), "the token"), shape);
+}
+
+Tensor embedding_sum(const Tensor& table, const Tensor& indices, const Tensor& weights) {
+  Op op("embedding_sum", {table, indices, weights});
+  op.expect(table.rank() == 2 && detail::is_float(table), "an f32 or f64 table of [rows, width]");
+  op.expect(indices.rank() >= 1 && weights.shape() == indices.shape() && weights.dtype() == table.dtype(),
+            "indices [..., count], and weights of their shape and the table's dtype");
+  const Tensor picks = checked_indices(op, indices, table.size(0));
+  const Tensor rows = contiguous(table);
+  const Tensor factors = contiguous(weights);
+  const Tensor result = empty(indices.shape().with(-1, table.size(1)), table.dtype());
+  kernels::sum_bags({rows, picks, factors}, result);
+
+  return op.record_differentiable(result, [rows, picks, factors](Gradients& g) {
+    if (g.recorded()) return g.add_through(sum(embedding(g.input(0), picks) * unsqueeze(g.input(2), -1), -2));
+    const Tensor upstream = contiguous(g.output());
+    if (g.wants(2)) {
+      const Tensor gradient = detail::empty_like(factors);
+      kernels::bag_weight_gradient({rows, picks, factors}, upstream, gradient);
+      g.add(2, gradient);
+    }
+    if (!g.wants(0)) return;
+    const auto [total, accumulate] = detail::gradient_target(g, 0);
+    if (!accumulate) kernels::fill(total, 0);
+    kernels::add_bag_table_gradient({rows, picks, factors}, upstream, total);
+  });
 }
 
 Tensor index_select(const Tensor& x, int axis, const Tensor& indices) {

@@ -153,8 +153,7 @@ class SparseAutoencoder : public Subject {
   Tensor forward(const Tensor& x) override {
     const Tensor matches = linear(x - center_, encoder_, encoder_bias_);
     const auto [values, features] = topk(matches, 16);
-    const Tensor decoded = matmul(unsqueeze(relu(values), -2), embedding(dictionary_, features));
-    return reshape(decoded, x.shape()) + center_;
+    return embedding_sum(dictionary_, features, relu(values)) + center_;
   }
 
   Tensor loss(const Tensor& x, const Tensor& /*target*/) override { return Subject::loss(x, x); }

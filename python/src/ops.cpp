@@ -309,6 +309,10 @@ void bind_choices(OpBinder& op) {
         return index_add(x, axis, indices, source);
       },
       "axis"_a, "indices"_a, "source"_a);
+  op(
+      "embedding_sum", "The sum of weights[..., i] * x[indices[..., i]] over the last axis.",
+      [](TensorLike x, TensorLike indices, TensorLike weights) { return embedding_sum(x, indices, weights); },
+      "indices"_a, "weights"_a);
   op.unary("nonzero", nonzero, "i32 [count, ndim]: where x is not 0.");
   op(
       "one_hot", "[...] to [..., classes]. With -1, the largest index is the last class.",

@@ -322,6 +322,25 @@ void add_indexing(Table& table) {
                    {{{5, 37}, integers({2, 7}, 0, 3)}, {{67, 131}, integers({3, 173}, 0, 66)}},
                    {{{5, 3}, integers({2}, 5, 5)}, {{5, 3}, integers({2}, -1, -1)}, {{5, 3}, {2}}}});
 
+  const auto weighted_rows = [](const plain::Array& rows, const plain::Array& indices,
+                                const plain::Array& weights) {
+    return tabulate({indices.shape[0], rows.shape[1]}, [&](const Shape& at) {
+      double total = 0;
+      for (Index i = 0; i < indices.shape[1]; ++i)
+        total += weights[{at[0], i}] * rows[{static_cast<Index>(indices[{at[0], i}]), at[1]}];
+      return total;
+    });
+  };
+  table.push_back({"embedding_sum",
+                   OP(embedding_sum(x[0], x[1], x[2])),
+                   FORMULA(weighted_rows(x[0], x[1], x[2])),
+                   {{{5, 37}, integers({2, 7}, 0, 3), {2, 7}},
+                    {{5, 3}, flags({2, 0}), {2, 0}},
+                    {{67, 131}, integers({173, 9}, 0, 66), {173, 9}}},
+                   {{{5, 3}, integers({2, 2}, 5, 5), {2, 2}},
+                    {{5, 3}, flags({2, 2}), {2, 3}},
+                    {{5}, flags({2, 2}), {2, 2}}}});
+
   const Samples written = {{{2, 3, 5}, integers({2, 7, 5}, 0, 1), {2, 7, 5}},
                            {{3, 19}, integers({3, 7}, 0, 18), {3, 7}},
                            {{3, 4, 5}, integers({1, 2, 4}, 0, 3), {2, 3, 6}},

@@ -85,6 +85,9 @@ TEST_CASE("PyTorch's ops for sorting, indexing, sequences and losses have counte
   const Tensor rows = tensor({2}, {1, 1}, DType::i32);
   const Tensor chosen = index_select(x, 0, rows);
   CHECK(index_add(x, 0, rows, chosen).to_vector() == Values{3, 1, 2, 12, 18, 15});
+  const Tensor bags = tensor({1, 2}, {0, 1}, DType::i32);
+  const Tensor shares = tensor({1, 2}, {2, -1});
+  CHECK(embedding_sum(x, bags, shares).to_vector() == Values{2, -4, -1});
   CHECK(nonzero(x > 4).to_vector() == Values{1, 1, 1, 2});
   const Tensor probabilities = one_hot(rows, 3, DType::f32);
   CHECK(probabilities.to_vector() == Values{0, 1, 0, 0, 1, 0});

@@ -38,6 +38,7 @@ Tensor apply_op(const std::string& op, const std::vector<Tensor>& x, const std::
   if (op == "scatter_add") return scatter_add(x[0], whole(0), x[1], x[2]);
   if (op == "index_select") return index_select(x[0], whole(0), x[1]);
   if (op == "index_add") return index_add(x[0], whole(0), x[1], x[2]);
+  if (op == "embedding_sum") return embedding_sum(x[0], x[1], x[2]);
   if (op == "nonzero") return nonzero(x[0]);
   if (op == "one_hot") return one_hot(x[0], whole(0));
   if (op == "tril") return tril(x[0], whole(0));
