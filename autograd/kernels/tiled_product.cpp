@@ -24,11 +24,12 @@ void multiply_with_tiles(const Product& /*product*/, bool /*bf16*/) {
 namespace {
 
 // Whether an operand is read in place, when each step along the depth leads to another of its rows. Wide
-// strides crowd into too few cache sets, and hardware prefetchers lose their trail. A slice's blocks are
-// shallow, and fetched ahead.
+// strides crowd into too few cache sets: those of L1 for narrow panels, and for wide ones those of L2, once a
+// block spans much of it.
 bool stays_in_place(const Plan& plan, Index depth_stride, bool bf16) {
-  const bool is_fetched = has_wide_panels && plan.slices > 1 && depth_stride <= 1024;
-  return !bf16 && (is_fetched || (plan.cached && depth_stride <= 128));
+  if (bf16) return false;
+  if (has_wide_panels) return plan.depth * depth_stride <= 2 * block_words();
+  return plan.cached && depth_stride <= 128;
 }
 
 // Points the band at rows of a, packing them if a tile cannot read them well where they are.
