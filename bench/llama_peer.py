@@ -53,7 +53,8 @@ def main() -> int:
         convert = [programs / "python", Path(__file__).with_name("write_gguf.py")]
         subprocess.run([*convert, arguments.folder, model.name], check=True)
         rounds = [
-            (json.loads(subprocess.check_output(own)), peer_rates(programs, model.name)) for _ in range(arguments.rounds)
+            (json.loads(subprocess.check_output(own)), peer_rates(programs, model.name))
+            for _ in range(arguments.rounds)
         ]
 
     ratios = {job: statistics.median(ours[job] / theirs[job] for ours, theirs in rounds) for job in rounds[0][1]}
