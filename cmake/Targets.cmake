@@ -4,6 +4,8 @@ function(headlight_build_settings target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF HEADLIGHT_OWN ON)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                          $<$<BOOL:${HEADLIGHT_WERROR}>:-Werror>)
+  # `omp simd` is a hint, which Clang cannot follow in a loop that a sanitizer has instrumented.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
   if(HEADLIGHT_SANITIZE)
     set(sanitizers "$<IF:$<STREQUAL:${HEADLIGHT_SANITIZE},thread>,thread,address$<COMMA>undefined>")
     target_compile_options(${target} PRIVATE -fsanitize=${sanitizers} -fno-sanitize-recover=all)
