@@ -65,7 +65,6 @@ void use_target(Target target) {
 
 std::string target_name(Target target) {
   if (target == HWY_AVX3) return "avx512";
-  if (target == HWY_EMU128) return "scalar";
   if ((target & HWY_BASELINE_NEON) != 0) return "neon";
   return lower_case(hwy::TargetName(target));
 }

@@ -7,7 +7,9 @@
 #define HEADLIGHT_TILED_TARGETS (HWY_AVX3 | HWY_AVX2 | HWY_BASELINE_NEON)
 
 // Other CPUs use the scalar target, with OpenBLAS for their products.
-#define HWY_DISABLED_TARGETS (~(HEADLIGHT_TILED_TARGETS | HWY_EMU128 | HWY_SCALAR))
+#define HWY_DISABLED_TARGETS (~(HEADLIGHT_TILED_TARGETS | HWY_SCALAR))
+// In Highway's other fallback, EMU128, later versions make x / 0 equal 0, which would hide divergence.
+#define HWY_BROKEN_EMU128 1
 
 #include <cstdint>
 #include <string>

@@ -135,6 +135,15 @@ TEST_CASE("f32 pow is accurate over the whole range, and has the C library's spe
   });
 }
 
+TEST_CASE("a division by zero gives an infinity or NaN, in values and gradients") {
+  in_both_precisions([](DType dtype) {
+    const Tensor zero = tensor({3}, {0, 0, 0}, dtype);
+    CHECK(holds(tensor({3}, {2, -2, 0}, dtype) / zero, {inf, -inf, NAN}));
+    CHECK(holds(slopes([](const Tensor& x) { return log(x); }, zero), {inf, inf, inf}));
+    CHECK(holds(slopes([](const Tensor& x) { return sqrt(x); }, zero), {inf, inf, inf}));
+  });
+}
+
 TEST_CASE("f32 softplus is accurate, also where it is tiny") {
   on_every_target(
       [] { CHECK(worst_error([](const Tensor& x) { return softplus(x); }, randn({20000}) * 10) < 3); });
